@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+SOURCES := $(sort $(shell find app envs baselines arena agents -type f -not -path '*/__pycache__/*'))
+
+.PHONY: demo test test-slow lint wheel benchmarks
+
+demo: .venv/with-train .venv/linked  ## Train a Battleship agent and print it beside the baselines.
+	$(BIN)/python train.py battleship
+
+test: .venv/with-dev .venv/linked
+	$(BIN)/pytest -n auto $(ARGS)
+
+test-slow: .venv/with-dev .venv/linked
+	$(BIN)/pytest -n auto -m slow
+
+lint: .venv/with-dev .venv/linked
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy -p plygym
+	$(BIN)/lint-imports
+
+wheel: .venv/with-dev  ## Build the wheel, and try it outside the checkout with no extras.
+	bash .ci/wheel
+
+benchmarks: .venv/with-dev .venv/with-bench .venv/linked
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# Strict mode lets mypy, import-linter and editors find the package under its one import name.
+EDITABLE := --config-settings editable_mode=strict --editable
+
+.venv/with-%: setup.cfg constraints.txt | $(BIN)/python
+	$(PIP) install --constraint constraints.txt $(EDITABLE) '.[$*]'
+	@echo $(SOURCES) > .venv/linked
+	@touch $@
+
+# A strict install links file by file, so it is repeated when a file comes or goes.
+.PHONY: .venv/linked
+.venv/linked:
+	@if [ "$$(cat $@)" != "$(SOURCES)" ] || ! ls build/__editable__* > /dev/null 2>&1; then \
+		$(PIP) install --no-deps $(EDITABLE) . && echo $(SOURCES) > $@; fi

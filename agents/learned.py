@@ -1,0 +1,52 @@
+"""A run's folder as an agent."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from plygym.agents.network import BoardNetwork
+from plygym.agents.runs import WEIGHTS, Checkpoint, read_checkpoint, read_run
+from plygym.envs.agent import Briefing, FunctionAgent
+from plygym.envs.bits import Array
+from plygym.envs.engine import Setup
+from plygym.envs.errors import InputError
+
+_CELLS_AT_ONCE = 25_600  # So that the features stay in the processor's cache.
+
+
+def load_weights(network: BoardNetwork, checkpoint: Checkpoint, folder: Path) -> None:
+    try:
+        network.load_state_dict(checkpoint.network)
+    except RuntimeError:
+        raise InputError(f"{folder / WEIGHTS} does not fit the network in its record") from None
+
+
+def load_agent(folder: Path, briefing: Briefing) -> FunctionAgent:
+    """The agent that plays the legal action with the highest logit."""
+    run = read_run(folder)
+    trained = Setup.parse(run.env_id, {**run.env_options}).game.briefing()
+    if trained.game != briefing.game:
+        raise InputError(f"the run in {folder} was trained for {trained.game}, not {briefing.game}")
+    for name, value in trained.options.items():
+        if value != briefing.options[name]:
+            raise InputError(
+                f"the run in {folder} was trained for {name}={value}, "
+                f"but this game has {name}={briefing.options[name]}"
+            )
+    with torch.random.fork_rng(devices=[]):  # Loading must not move the caller's random stream.
+        network = BoardNetwork(trained.observation_space, run.settings)
+    load_weights(network, read_checkpoint(folder), folder)
+    return FunctionAgent(_Greedy(network))
+
+
+class _Greedy:
+    def __init__(self, network: BoardNetwork) -> None:
+        self.network = network
+
+    def __call__(self, observations: Array, masks: Array) -> Array:
+        boards = torch.tensor(observations)
+        with torch.inference_mode():
+            parts = torch.split(boards, max(1, _CELLS_AT_ONCE // boards[0, 0].numel()))
+            logits = torch.cat([self.network.logits(part) for part in parts]).numpy()
+        return np.asarray(np.where(masks, logits, -np.inf).argmax(axis=1))

@@ -1,0 +1,43 @@
+"""Classic games as Gymnasium and PettingZoo environments, with baselines and one yardstick.
+
+Importing this package registers the environments. It loads neither torch nor Numba.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from plygym.envs.agent import Agent, Briefing, register_agent
+from plygym.envs.catalogue import CATALOGUE, register_variant
+from plygym.envs.errors import InputError
+
+if TYPE_CHECKING:
+    from plygym.arena.evaluation import evaluate
+    from plygym.arena.predictor import make_agent
+    from plygym.arena.result import Result
+
+__version__ = "0.1.0"
+__all__ = [
+    "Agent",
+    "Briefing",
+    "InputError",
+    "Result",
+    "evaluate",
+    "make_agent",
+    "register_agent",
+    "register_variant",
+]
+
+_LAZY = {"evaluate": "evaluation", "make_agent": "predictor", "Result": "result"}
+
+for _entry in CATALOGUE.values():
+    register_variant(_entry.id, _entry.name)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'plygym' has no attribute {name!r}")
+    return getattr(import_module(f"plygym.arena.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,3 @@
+from plygym.cli import main
+
+main()

@@ -1,0 +1,44 @@
+"""The `plygym` command."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from plygym.cli.bench import bench
+from plygym.cli.listing import list_games
+from plygym.cli.train import train
+from plygym.envs.errors import InputError, MissingExtraError
+
+app = typer.Typer(
+    help="Classic games for reinforcement learning: list them, measure agents, and train.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("list")(list_games)
+app.command()(bench)
+app.command()(train)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit. A mistake gets one line and exit status 2."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        sys.exit(app(list(arguments) or ["--help"], prog_name="plygym", standalone_mode=False))
+    except typer.TyperException as error:
+        message = getattr(error, "format_message", error.__str__)()
+        if "No such command" in message:
+            names = (
+                each.name or each.callback.__name__
+                for each in app.registered_commands
+                if each.callback
+            )
+            message += f" Choose from: {', '.join(names)}"
+    except BrokenPipeError:
+        raise
+    except (InputError, MissingExtraError, OSError) as error:
+        message = str(error)
+    print("plygym:", *message.split(), file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,77 @@
+"""`plygym list`."""
+
+import inspect
+from dataclasses import fields
+from pkgutil import resolve_name
+from typing import Annotated, Any
+
+import typer
+
+from plygym.cli import flags
+from plygym.cli.output import print_json, print_table
+from plygym.envs.agent import agent_factory, agent_names
+from plygym.envs.catalogue import CATALOGUE, find_game
+
+
+def list_games(
+    game: Annotated[str | None, typer.Argument(metavar="[GAME]")] = None, json: flags.Json = False
+) -> None:
+    """List the games, or one game's options and agents."""
+    if game is None:
+        games = [
+            {"name": entry.name, "id": entry.id, "players": entry.players, "about": entry.about}
+            for entry in CATALOGUE.values()
+        ]
+        if json:
+            print_json(games)
+        else:
+            print_table("Games", list(games[0]), [list(each.values()) for each in games], words=4)
+        return
+    entry, registered = find_game(game)
+    options = _options(resolve_name(entry.game), {**entry.defaults, **registered})
+    agents = [_agent(entry.name, name) for name in agent_names(entry.name)]
+    if json:
+        print_json({"id": entry.id, "options": options, "agents": agents, "ladder": entry.ladder})
+        return
+    rows = [(each["name"], _text(each["default"]), each["help"]) for each in options]
+    print_table(f"{entry.id}: {entry.about}", ("option", "default", "meaning"), rows, words=3)
+    rows = []
+    for agent in agents:
+        rows.append((agent["name"], "", agent["about"]))
+        rows += [
+            (f"  {each['name']}", _text(each["default"]), each["help"])
+            for each in agent["options"]
+            if each["name"] != "epsilon"
+        ]
+    note = (
+        "Give options as name:option=value,option=value. Every baseline also takes epsilon, its "
+        f"share of random moves.\nLadder: {', '.join(entry.ladder)}"
+    )
+    print_table("Agents", ("agent", "default", "meaning"), rows, note, words=3)
+
+
+def _agent(game: str, name: str) -> dict[str, Any]:
+    factory = agent_factory(game, name)
+    about = (inspect.getdoc(factory) or "").partition("\n")[0]
+    return {"name": name, "about": about, "options": _options(factory, {})}
+
+
+def _options(owner: Any, defaults: dict[str, Any]) -> list[dict[str, Any]]:
+    options = []
+    for each in fields(owner.options_type) if hasattr(owner, "options_type") else ():
+        about, limits = each.metadata["help"], each.metadata
+        if "choices" in limits:
+            about += f": {', '.join(limits['choices'])}"
+        elif "low" in limits:
+            about += f" ({limits['low']:,} to {limits['high']:,})"
+        options.append(
+            {"name": each.name, "default": defaults.get(each.name, each.default), "help": about}
+        )
+    return options
+
+
+def _text(value: Any) -> str:
+    """A value as it is typed on the command line."""
+    if isinstance(value, tuple | list):
+        return ",".join(map(str, value))
+    return str(value).lower() if isinstance(value, bool | None) else str(value)

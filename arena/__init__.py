@@ -1,0 +1,1 @@
+"""Evaluation, statistics, tournaments and the papers' studies."""

@@ -1,0 +1,1 @@
+"""Hand-written algorithms. Each sees observations and masks, and nothing else."""

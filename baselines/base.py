@@ -1,0 +1,116 @@
+"""What all baselines share: memory by slot, checks before a kernel, and `epsilon`."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from plygym.envs.agent import Briefing
+from plygym.envs.bits import Array
+from plygym.envs.chance import any_legal, branch, fraction
+from plygym.envs.engine import MOST_GAMES
+from plygym.envs.errors import InputError
+from plygym.envs.jit import kernel
+from plygym.envs.options import Options, option
+
+STREAM = np.dtype([("rng", "u8")], align=True)
+
+
+def memory_dtype(*fields: tuple[Any, ...]) -> np.dtype[np.void]:
+    """A slot's memory: its random stream, and `fields`, which are zero when a game starts."""
+    return np.dtype([("rng", "u8"), *fields], align=True)
+
+
+@dataclass(frozen=True)
+class BaselineOptions(Options):
+    epsilon: float = option(0.0, "the share of uniformly random moves", low=0, high=1)
+
+
+@kernel
+def _within(slots: Array, size: int) -> bool:
+    for slot in slots:  # noqa: SIM110
+        if not 0 <= slot < size:
+            return False
+    return True
+
+
+@kernel
+def _blunder(dice: Array, slots: Array, masks: Array, epsilon: float, actions: Array) -> None:
+    for row, slot in enumerate(slots):
+        if fraction(dice[slot]) < epsilon:
+            actions[row] = any_legal(dice[slot], masks[row])
+
+
+@kernel
+def _seed_dice(dice: Array, slots: Array, seeds: Array) -> None:
+    for row, slot in enumerate(slots):
+        dice[slot].rng = branch(seeds[row], 0)
+
+
+class Baseline(ABC):
+    """A compiled agent. A subclass writes `choose`."""
+
+    options_type: ClassVar[type[BaselineOptions]] = BaselineOptions
+    memory_type: ClassVar[np.dtype[np.void]] = STREAM
+    parallel = True
+    """Tells the evaluator that it may build one of these for each thread."""
+
+    def __init__(self, briefing: Briefing, /, **options: Any) -> None:
+        self.options: Any = self.options_type.parse("agent", options)
+        self.shape = briefing.observation_space.shape
+        self.actions = int(briefing.action_space.n)
+        self.memory = np.zeros(0, self.memory_type)
+        self._dice = np.zeros(0, STREAM)
+        self.prepare(briefing)
+
+    def prepare(self, briefing: Briefing) -> None:  # noqa: B027
+        """Build what is the same in every game."""
+
+    @abstractmethod
+    def choose(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
+        """Fill `actions`. The arrays are contiguous, and of the right types and sizes."""
+
+    def start(self, slots: Array, seeds: Array) -> None:
+        slots, seeds = np.array(slots, np.int64), np.array(seeds, np.uint64)
+        if slots.ndim != 1 or slots.shape != seeds.shape or not _within(slots, MOST_GAMES):
+            raise InputError(f"start takes a seed for each slot, and slots below {MOST_GAMES:,}")
+        if not _within(slots, len(self.memory)):
+            more = int(slots.max()) + 1 - len(self.memory)
+            self.memory = np.concatenate([self.memory, np.zeros(more, self.memory_type)])
+            self._dice = np.concatenate([self._dice, np.zeros(more, STREAM)])
+        if self.memory_type is not STREAM:
+            self.memory[slots] = np.zeros((), self.memory_type)
+        self.memory["rng"][slots] = seeds
+        if self.options.epsilon:
+            _seed_dice(self._dice, slots, seeds)
+
+    def act(self, observations: Array, masks: Array, slots: Array) -> Array:
+        observations = np.ascontiguousarray(observations, np.int8)
+        masks, slots = np.ascontiguousarray(masks, np.int8), np.ascontiguousarray(slots, np.int64)
+        rows = len(slots)
+        if observations.shape != (rows, *self.shape) or masks.shape != (rows, self.actions):
+            raise InputError(
+                f"{rows} games need observations of shape {(rows, *self.shape)} and masks of "
+                f"shape {(rows, self.actions)}, not {observations.shape} and {masks.shape}"
+            )
+        if not _within(slots, len(self.memory)):
+            raise InputError("call start for a slot before act")
+        actions = np.empty(rows, np.int64)
+        self.choose(observations, masks, slots, actions)
+        if self.options.epsilon:
+            _blunder(self._dice, slots, masks, self.options.epsilon, actions)
+        return actions
+
+
+@kernel
+def _at_random(memory: Array, slots: Array, masks: Array, actions: Array) -> None:
+    for row, slot in enumerate(slots):
+        actions[row] = any_legal(memory[slot], masks[row])
+
+
+class Random(Baseline):
+    """A uniformly random legal action."""
+
+    def choose(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
+        _at_random(self.memory, slots, masks, actions)

@@ -1,0 +1,94 @@
+"""Timing, and our side of each comparison. A job is a function that returns the work it did."""
+
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+import plygym
+
+Job = Callable[[], int]
+
+_ROUNDS, _SECONDS = 5, 0.4
+
+
+def _rate(job: Job) -> float:
+    done, start = 0, time.perf_counter()
+    while (elapsed := time.perf_counter() - start) < _SECONDS:
+        done += job()
+    return done / elapsed
+
+
+def compare(case: str, ours: Job, peer: str, theirs: Job) -> None:
+    """Print the median rates of rounds that alternate, after a call to warm each side."""
+    ours(), theirs()
+    rounds = [(_rate(ours), _rate(theirs)) for _ in range(_ROUNDS)]
+    mine, other = (statistics.median(rates) for rates in zip(*rounds, strict=True))
+    print(f"| {case} | {mine:,.0f} | {peer} | {other:,.0f} | {mine / other:.1f} |", flush=True)
+
+
+def vector_play(game: str, games: int = 1024, **options: Any) -> Job:
+    """Random legal play through `make_vec`. Steps that only reset a game are not counted."""
+    envs = gym.make_vec(f"plygym/{game}-v0", games, **options)
+    agent, slots = plygym.make_agent("random", envs), np.arange(games)
+    agent.start(slots, slots)
+    observations, info = envs.reset(seed=0)
+
+    def job() -> int:
+        nonlocal observations, info
+        steps = 0
+        for _ in range(50):
+            actions = agent.act(observations, info["action_mask"], slots)
+            observations, _, terminated, truncated, info = envs.step(actions)
+            steps += games - np.count_nonzero(terminated | truncated)
+        return int(steps)
+
+    return job
+
+
+def shuffles(size: int) -> list[list[int]]:
+    """Orders of play made beforehand, so that a lone env is timed and not Python's `random`."""
+    generator = np.random.default_rng(0)
+    return [generator.permutation(size).tolist() for _ in range(50)]
+
+
+def single_play(game: str, **options: Any) -> Job:
+    """Random legal play through `gym.make`, in a game where a cell is played once."""
+    env: gym.Env[Any, int] = gym.make(f"plygym/{game}-v0", **options)
+    orders = shuffles(len(env.reset(seed=0)[1]["action_mask"]))
+
+    def job() -> int:
+        steps = 0
+        for order in orders:
+            _, info = env.reset()
+            for cell in order:
+                if info["action_mask"][cell]:
+                    _, _, terminated, truncated, info = env.step(cell)
+                    steps += 1
+                    if terminated or truncated:
+                        break
+        return steps
+
+    return job
+
+
+def popgym_play(env: Any, rows: int, columns: int) -> Job:
+    """The same for a bare POPGym env, whose action is a row and a column."""
+    orders = [[divmod(cell, columns) for cell in order] for order in shuffles(rows * columns)]
+    env.reset(seed=0)
+
+    def job() -> int:
+        steps = 0
+        for order in orders:
+            env.reset()
+            for cell in order:
+                _, _, terminated, truncated, _ = env.step(cell)
+                steps += 1
+                if terminated or truncated:
+                    break
+        return steps
+
+    return job

@@ -1,0 +1,44 @@
+"""A new process's time to its first step, beside the least that any Numba env could take."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+_FLOOR = """
+import gymnasium, numba
+
+@numba.njit(cache=True)
+def step(number):
+    return number + 1
+
+step(1)
+"""
+_OURS = """
+import gymnasium, plygym
+
+env = gymnasium.make("plygym/Battleship-v0")
+env.reset(seed=0)
+env.step(0)
+"""
+
+
+def _seconds(script: Path) -> float:
+    start = time.perf_counter()
+    subprocess.run([sys.executable, script], check=True)
+    return time.perf_counter() - start
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        scripts = Path(folder, "ours.py"), Path(folder, "floor.py")
+        for script, text in zip(scripts, (_OURS, _FLOOR), strict=True):
+            script.write_text(text)
+        _warming, *rounds = [[_seconds(script) for script in scripts] for _ in range(8)]
+    ours, floor = (statistics.median(times) for times in zip(*rounds, strict=True))
+    print(
+        f"| First step of a new process | {ours:.2f} s | importing Numba and Gymnasium, and one "
+        f"cached call | {floor:.2f} s | {ours / floor:.2f} of its time |"
+    )

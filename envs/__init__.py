@@ -1,0 +1,1 @@
+"""Rules, the engine, and its Gymnasium and PettingZoo faces."""

@@ -1,0 +1,155 @@
+"""The agent protocol, and the one resolver that turns any agent spec into an agent."""
+
+import inspect
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+from gymnasium import spaces
+
+from plygym.envs.catalogue import CATALOGUE, find_game
+from plygym.envs.errors import InputError, import_extra, unknown
+from plygym.envs.options import parse_pairs
+
+Array = np.ndarray[Any, Any]
+AgentSpec = Any  # Whatever `resolve` takes.
+Factory = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """All that an agent is built from. It never gets the env, so it cannot see a secret."""
+
+    game: str
+    """The game's short name."""
+    observation_space: spaces.Box
+    action_space: "spaces.Discrete[Any]"
+    options: Mapping[str, Any]
+    """The game's public options."""
+
+
+@runtime_checkable
+class Agent(Protocol):
+    """Plays a batch of games. Its memory and its random stream belong to a slot of the batch."""
+
+    def start(self, slots: Array, seeds: Array) -> None:
+        """New games begin in `slots` (int64): forget the old ones, and take `seeds` (uint64)."""
+
+    def act(self, observations: Array, masks: Array, slots: Array) -> Array:
+        """An action for each row. Row i shows the game in `slots[i]`."""
+
+
+class FunctionAgent:
+    """A function `f(observations, masks) -> actions`, which keeps no state."""
+
+    def __init__(self, function: Callable[[Array, Array], Any]) -> None:
+        self.function = function
+
+    def start(self, slots: Array, seeds: Array) -> None:
+        pass
+
+    def act(self, observations: Array, masks: Array, slots: Array) -> Array:
+        return np.asarray(self.function(observations, masks))
+
+
+class _ModelFunction:
+    """An object with Stable-Baselines3's `predict`, as a function of observations and masks."""
+
+    def __init__(self, model: Any, briefing: Briefing) -> None:
+        for name in ("observation_space", "action_space"):
+            theirs, ours = getattr(model, name, None), getattr(briefing, name)
+            if theirs is not None and (theirs.shape != ours.shape or _size(theirs) != _size(ours)):
+                raise InputError(
+                    f"the model's {name} has size {_size(theirs)}, "
+                    f"but this {briefing.game} has {_size(ours)}"
+                )
+        self.model = model
+        self.masked = "action_masks" in inspect.signature(model.predict).parameters
+
+    def __call__(self, observations: Array, masks: Array) -> Any:
+        extra = {"action_masks": masks} if self.masked else {}
+        return self.model.predict(observations, deterministic=True, **extra)[0]
+
+
+def _size(space: Any) -> Any:
+    return int(space.n) if isinstance(space, spaces.Discrete) else space.shape
+
+
+_registered: dict[str, dict[str, Factory | str]] = {name: {} for name in CATALOGUE}
+
+
+def register_agent(
+    name: str, factory: Factory | str, games: str | Iterable[str] | None = None
+) -> None:
+    """Give an agent a name that works wherever a baseline's does.
+
+    `factory(briefing, **options)` returns a new agent, in any form that an agent spec takes. It
+    may be given as `"module:attribute"`, to import on first use. `games` are short names or ids;
+    by default the agent plays all games. Registering a name again replaces it.
+    """
+    if not isinstance(name, str) or not re.fullmatch(r"[\w-]+", name):
+        raise InputError(f"an agent's name takes letters, digits, '-' and '_' only, not {name!r}")
+    if not callable(factory) and not isinstance(factory, str):
+        raise InputError(f"the factory of {name!r} must be callable or 'module:attribute'")
+    names = CATALOGUE if games is None else [games] if isinstance(games, str) else games
+    entries = [find_game(game)[0] for game in names]
+    for entry in entries:
+        if name in entry.agents:
+            raise InputError(f"{name!r} is a built-in agent of {entry.name}; pick another name")
+    for entry in entries:
+        _registered[entry.name][name] = factory
+
+
+def agent_names(game: str) -> list[str]:
+    """The names of a game's built-in and registered agents."""
+    return [*CATALOGUE[game].agents, *_registered[game]]
+
+
+def agent_factory(game: str, name: str) -> Factory:
+    factory = CATALOGUE[game].agents.get(name) or _registered[game][name]
+    return resolve_name(factory) if isinstance(factory, str) else factory
+
+
+def resolve(spec: AgentSpec, briefing: Briefing) -> Agent:
+    """The agent for a name with options, a run's folder, a model, a function or an agent."""
+    if isinstance(spec, str):
+        name, _, options = spec.partition(":")
+        if name.strip() in agent_names(briefing.game):
+            return _build(name.strip(), options, briefing)
+        if not spec or not (os.path.exists(spec) or os.sep in name):
+            raise unknown(
+                f"{briefing.game} agent", name, [*agent_names(briefing.game), "RUN_FOLDER"]
+            )
+    if isinstance(spec, str | os.PathLike):
+        runs = import_extra("plygym.agents.learned", "train", "a trained agent")
+        return resolve(runs.load_agent(Path(spec), briefing), briefing)
+    if isinstance(spec, type):
+        raise InputError(f"{spec.__name__} is a class; pass an instance of it, or register it")
+    if isinstance(spec, Agent):
+        return spec
+    if hasattr(spec, "predict"):
+        return FunctionAgent(_ModelFunction(spec, briefing))
+    if callable(spec):
+        return FunctionAgent(spec)
+    raise InputError(
+        f"{spec!r} is not an agent: give a name, a run's folder, a model, a function, "
+        "or an object with start and act"
+    )
+
+
+def _build(name: str, text: str, briefing: Briefing) -> Agent:
+    # A comma starts a new option only before `key=`, so a value may be a list of numbers.
+    options = parse_pairs(re.split(r",(?=\s*\w+\s*=)", text) if text.strip() else [])
+    factory = agent_factory(briefing.game, name)
+    try:
+        inspect.signature(factory).bind(briefing, **options)
+    except TypeError as error:
+        raise InputError(
+            f"cannot build agent {name!r} as factory(briefing, **options): {error}"
+        ) from None
+    return resolve(factory(briefing, **options), briefing)

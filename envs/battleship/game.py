@@ -1,0 +1,145 @@
+"""Battleship's options, and the game that the engine runs."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from plygym.envs.battleship import drawing
+from plygym.envs.battleship.placement import UNIFORM, attempt
+from plygym.envs.battleship.positions import read_position, write_position
+from plygym.envs.battleship.rules import RULES
+from plygym.envs.battleship.sea import LONGEST_SIDE, MARKS, MOST_SHIPS, PLACEMENTS, sea_dtype
+from plygym.envs.bits import Array
+from plygym.envs.errors import InputError
+from plygym.envs.game import Game, Layout, Record
+from plygym.envs.jit import kernel
+from plygym.envs.notation import cell_names, parse_cell
+from plygym.envs.options import Options, number, one_of, option, wholes
+
+_MOST_OF_A_LENGTH = 127  # An observation counts them in an int8.
+_TRIAL_LAYOUTS = 4
+_TRIAL_WORK = 30_000_000  # In rows looked at: a fraction of a second.
+
+
+@dataclass(frozen=True)
+class BattleshipOptions(Options):
+    rows: int = option(10, "the board's height", low=1, high=LONGEST_SIDE)
+    columns: int = option(10, "the board's width", low=1, high=LONGEST_SIDE)
+    fleet: tuple[int, ...] = option((4, 3, 3, 2, 2, 2, 1, 1, 1, 1), "the ships' lengths")
+    touching: bool = option(False, "whether ships may touch")
+    placement: Any = option(
+        "random", f"{', '.join(PLACEMENTS)}; a mapping of these to weights; or a function"
+    )
+    hit_reward: float = option(1.0, "the reward for a hit")
+    miss_reward: float = option(-1.0, "the reward for any other shot")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        fleet = wholes("fleet", self.fleet, 1, LONGEST_SIDE, MOST_SHIPS)
+        self._settle("fleet", tuple(sorted(fleet, reverse=True)))
+        if max(Counter(fleet).values()) > _MOST_OF_A_LENGTH:
+            raise InputError(f"a fleet holds at most {_MOST_OF_A_LENGTH} ships of one length")
+        # Where ships may not touch, each also claims the cells to its right and below it.
+        gap = 0 if self.touching else 1
+        claimed = sum((length + gap) * (1 + gap) for length in fleet)
+        too_long = max(fleet) > max(self.rows, self.columns)
+        if too_long or claimed > (self.rows + gap) * (self.columns + gap):
+            raise InputError(f"the fleet {self.fleet} cannot fit on {self.board}")
+
+    @property
+    def board(self) -> str:
+        return f"a board of {self.rows}x{self.columns}"
+
+
+@cache
+def _trial(size: int) -> Callable[[Array, int], bool]:
+    def fits(states: Array, placement: int) -> bool:
+        """Whether a placement finds layouts often enough that no reset will stall."""
+        sea, layouts, work = states[0], 0, 0
+        while layouts < _TRIAL_LAYOUTS and work < _TRIAL_WORK:
+            placed = attempt(sea, placement)
+            layouts += placed == sea.ships
+            work += (placed + 1) * (4 if placement == UNIFORM else sea.rows * (sea.length[0] + 2))
+        return layouts == _TRIAL_LAYOUTS
+
+    return kernel(fits, variant=size)
+
+
+def _half_of_the_cells(fleet: tuple[int, ...]) -> list[int]:
+    """Ships longer than a cell that hold as near half of such ships' cells as can be."""
+    groups: dict[int, list[int]] = {0: []}
+    for ship, length in enumerate(fleet):
+        for cells, group in list(groups.items()) if length > 1 else ():
+            groups.setdefault(cells + length, [*group, ship])
+    total = max(groups)
+    return groups[min(groups, key=lambda cells: abs(2 * cells - total))]
+
+
+class Battleship(Game):
+    options: BattleshipOptions
+    options_type = BattleshipOptions
+    rules = RULES
+    untold_options = ("placement", "hit_reward", "miss_reward")
+    reports_waste = True
+    position = staticmethod(write_position)
+    text = staticmethod(drawing.text)
+    draw = staticmethod(drawing.draw)
+
+    def layout(self) -> Layout:
+        rows, columns, fleet = self.options.rows, self.options.columns, self.options.fleet
+        highs = (1,) * MARKS + tuple(Counter(fleet).values())
+        return Layout(sea_dtype(rows, columns, len(fleet)), rows, columns, highs, rows * columns)
+
+    def configure(self, record: Record) -> None:
+        fleet = self.options.fleet
+        lengths = list(Counter(fleet))
+        for name in ("rows", "columns", "touching", "hit_reward", "miss_reward"):
+            record[name] = getattr(self.options, name)
+        record["ships"], record["kinds"] = len(fleet), len(lengths)
+        record["length"][: len(fleet)] = fleet
+        record["kind"][: len(fleet)] = [lengths.index(length) for length in fleet]
+        record["turned"][_half_of_the_cells(fleet)] = True
+        if not callable(self.options.placement):
+            odds = np.cumsum(self._weights())
+            record["odds"] = odds / odds[-1]
+
+    def _weights(self) -> Array:
+        """The weight of each placement. One that cannot hide this fleet is refused."""
+        options = self.options
+        given = options.placement
+        if not isinstance(given, Mapping):
+            given = {one_of("placement", given, PLACEMENTS): 1}
+        weights = np.zeros(len(PLACEMENTS))
+        for name, weight in given.items():
+            placement = PLACEMENTS.index(one_of("placement", name, PLACEMENTS))
+            weights[placement] = number(f"the weight of {name}", weight, 0, 1e100)
+            if weight and not _trial(self.blank.itemsize)(self.blank.copy(), placement):
+                raise InputError(
+                    f"the fleet {options.fleet} cannot fit on {options.board} under placement "
+                    f"{name!r}, or fits too tightly for it to find a layout"
+                )
+        if not weights.any():
+            raise InputError("some placement must have a weight above 0")
+        return weights
+
+    def after_start(self, states: Array, slots: Array) -> None:
+        for slot in slots.tolist() if callable(self.options.placement) else ():
+            layout = self.options.placement(np.random.default_rng(states["rng"][slot]))
+            if not isinstance(layout, str):
+                raise InputError(f"a placement function must return a position, not {layout!r}")
+            read_position(layout, states, slot)
+            if states["shots"][slot]:
+                raise InputError("a placement function must return a fleet with no shots at it")
+
+    def read_position(self, text: str, states: Array) -> None:
+        read_position(text, states, 0)
+
+    def legal_moves(self, states: Array, mask: Array) -> list[str]:
+        return cell_names(mask, self.options.columns)
+
+    def parse_move(self, states: Array, text: str) -> list[int]:
+        return [parse_cell(text, self.options.rows, self.options.columns)]

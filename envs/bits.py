@@ -1,0 +1,71 @@
+"""Bitboards: 64 cells in one word.
+
+They are unsigned. Mixed with a signed number they would turn into floats, hence `ZERO` and `ONE`.
+"""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+
+from plygym.envs.jit import instruction, rule
+
+Bits = Any  # A uint64 in compiled code.
+Array = np.ndarray[Any, Any]
+
+ZERO = np.uint64(0)
+ONE = np.uint64(1)
+ALL = ~ZERO
+
+# A narrow or unsigned number as an int64, which `int` does not give in compiled code.
+wide = cast(Callable[[Any], int], np.int64)
+
+
+@instruction
+def count(_typing: Any, bits: Any) -> Any:
+    """The number of set bits."""
+    return types.int64(types.uint64), lambda _c, builder, _s, args: builder.ctpop(args[0])
+
+
+@instruction
+def lowest(_typing: Any, bits: Any) -> Any:
+    """The index of the lowest set bit; 64 if there is none."""
+    defined_at_zero = ir.Constant(ir.IntType(1), 0)
+    signature = types.int64(types.uint64)
+    return signature, lambda _c, builder, _s, args: builder.cttz(args[0], defined_at_zero)
+
+
+@rule
+def bit(index: int) -> Bits:
+    return ONE << np.uint64(index)
+
+
+@rule
+def has(bits: Bits, index: int) -> bool:
+    return bool(bits & bit(index))
+
+
+@rule
+def span(first: int, length: int) -> Bits:
+    """`length` set bits, from bit `first` upwards; `length` is 1 to 64."""
+    return (ALL >> np.uint64(64 - length)) << np.uint64(first)
+
+
+@rule
+def without_lowest(bits: Bits) -> Bits:
+    return bits & (bits - ONE)
+
+
+@rule
+def nth(bits: Bits, skipped: int) -> int:
+    """The index of the set bit that has `skipped` set bits below it."""
+    index = 0
+    for level in range(6):  # By halving, with no branch: a random one is always mispredicted.
+        width = 32 >> level
+        lower = count(bits & span(index, width))
+        beyond = wide(skipped >= lower)
+        index += width * beyond
+        skipped -= lower * beyond
+    return index

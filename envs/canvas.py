@@ -1,0 +1,99 @@
+"""Drawing on a board of square cells. This module needs the `viz` extra."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from plygym.envs.bits import Array
+from plygym.envs.notation import column_name
+
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+import pygame
+
+Colour = tuple[int, int, int]
+
+_FRAME = (30, 37, 48)
+_LABEL = (170, 181, 196)
+_MARGIN, _FOOTER = 28, 36
+
+
+@cache
+def _font(size: int) -> pygame.font.Font:
+    pygame.font.init()
+    return pygame.font.Font(None, size)
+
+
+@cache
+def _lettering(text: str, size: int, colour: Colour) -> pygame.Surface:
+    return _font(size).render(text, True, colour)
+
+
+class Canvas:
+    """A game calls `board` first, and then paints by rows and columns."""
+
+    def board(
+        self,
+        rows: int,
+        columns: int,
+        colour: Colour,
+        lines: Colour,
+        row_names: Sequence[object] | None = None,
+        lettered: bool = True,
+    ) -> None:
+        """Begin with an empty, labelled board."""
+        # An even cell gives an even picture, which video encoders insist on.
+        self.cell = 2 * max(3, min(36, 240 // rows, 400 // columns))
+        width, height = columns * self.cell, rows * self.cell
+        self.surface = pygame.Surface((max(width + 2 * _MARGIN, 280), height + _MARGIN + _FOOTER))
+        self.surface.fill(_FRAME)
+        self.area = pygame.Rect((self.surface.width - width) // 2, _MARGIN, width, height)
+        self.surface.fill(colour, self.area)
+        for row in range(rows + 1):
+            self.surface.fill(lines, (self.area.left, self.area.top + row * self.cell, width, 1))
+        for column in range(columns + 1):
+            self.surface.fill(lines, (self.area.left + column * self.cell, _MARGIN, 1, height + 1))
+        stride = -(-16 // self.cell)  # Small cells have no room for every label.
+        for row in range(0, rows, stride):
+            name = str(row_names[row] if row_names else row + 1)
+            self._write(name, 18, _LABEL, (self.area.left - 14, self._box(row, 0).centery))
+        for column in range(0, columns if lettered else 0, stride):
+            self._write(column_name(column), 18, _LABEL, (self._box(0, column).centerx, 15))
+
+    def tile(self, row: int, column: int, colour: Colour) -> None:
+        """Fill a cell, up to its grid lines."""
+        box = self._box(row, column)
+        self.surface.fill(colour, (box.left + 1, box.top + 1, self.cell - 1, self.cell - 1))
+
+    def bar(self, row: int, column: int, rows: int, columns: int, colour: Colour) -> None:
+        """A rounded bar over a block of cells."""
+        box = self._box(row, column).union(self._box(row + rows - 1, column + columns - 1))
+        gap = -(self.cell // 5)
+        pygame.draw.rect(self.surface, colour, box.inflate(gap, gap), border_radius=self.cell // 3)
+
+    def disc(self, row: int, column: int, colour: Colour, size: float) -> None:
+        """A disc whose diameter is `size` cells."""
+        radius = max(1.0, size * self.cell / 2)
+        pygame.draw.aacircle(self.surface, colour, self._box(row, column).center, radius)
+
+    def letter(self, row: int, column: int, text: str, colour: Colour, size: float = 0.8) -> None:
+        self._write(text, max(6, round(size * self.cell)), colour, self._box(row, column).center)
+
+    def caption(self, text: str) -> None:
+        line = _font(22).render(text, True, _LABEL)
+        centre = (self.area.centerx, self.area.bottom + _FOOTER // 2)
+        self.surface.blit(line, line.get_rect(center=centre))
+
+    def pixels(self) -> Array:
+        """The picture as a new uint8 (height, width, 3) array."""
+        pixels = np.frombuffer(pygame.image.tobytes(self.surface, "RGB"), np.uint8)
+        return pixels.reshape(self.surface.height, self.surface.width, 3).copy()
+
+    def _box(self, row: int, column: int) -> pygame.Rect:
+        left, top = self.area.left + column * self.cell, self.area.top + row * self.cell
+        return pygame.Rect(left, top, self.cell, self.cell)
+
+    def _write(self, text: str, size: int, colour: Colour, centre: tuple[int, int]) -> None:
+        lettering = _lettering(text, size, colour)
+        self.surface.blit(lettering, lettering.get_rect(center=centre))

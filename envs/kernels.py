@@ -1,0 +1,158 @@
+"""The engine's compiled loops, built once for each game's rules."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from plygym.envs.bits import Array
+from plygym.envs.chance import Purpose, branch
+from plygym.envs.jit import kernel, rule
+from plygym.envs.planes import fill, flat_planes
+from plygym.envs.state import NOBODY, RANDOM_SEAT, End, Rules, State
+
+Outcome = tuple[float, float, int, int, bool, bool]
+"""The rewards of players 0 and 1, the player to move, the `End`, `illegal` and `wasted`."""
+
+
+@rule
+def _new_episode(state: State) -> Any:
+    """Clear the shared fields, seed the episode's streams, and return its key."""
+    key = branch(state.seed, state.episode)
+    state.episode += 1
+    state.rng = branch(key, Purpose.BOARD.value)
+    state.caller_seed = branch(key, Purpose.CALLER.value)
+    state.opponent_seed = branch(key, Purpose.OPPONENT.value)
+    state.seat = state.wanted_seat
+    if state.seat == RANDOM_SEAT:
+        state.seat = branch(key, Purpose.SEAT.value) >> np.uint64(63)
+    state.trace = state.fouls = state.player = state.mover = 0
+    state.end = End.NOT_YET
+    state.illegal = state.wasted = False
+    for player in range(2):
+        state.reward[player] = state.score[player] = 0.0
+    return key
+
+
+@rule
+def _viewer(state: State) -> int:
+    """The player whose side the caller sees."""
+    return int(state.player if state.seat == NOBODY else state.seat)
+
+
+@rule
+def _outcome(state: State) -> Outcome:
+    return state.reward[0], state.reward[1], state.player, state.end, state.illegal, state.wasted
+
+
+class Kernels:
+    """The loops of one game. Get them from `kernels_for`."""
+
+    def __init__(self, rules: Rules, dtype: np.dtype[np.void]) -> None:
+        self.rules, self.dtype = rules, dtype
+        start, is_legal, apply, foul, mask, observe = rules
+
+        @rule
+        def act(state: State, action: int, by_caller: bool) -> None:
+            legal = is_legal(state, action)
+            if by_caller:
+                state.reward[0] = state.reward[1] = 0.0
+                state.mover = state.player
+                state.illegal = not legal
+                state.fouls += not legal
+            state.trace = branch(state.trace, action)
+            if legal:
+                apply(state, action)
+            else:
+                foul(state)
+
+        @rule
+        def show(state: State, player: int, observation: Array, legal: Array) -> None:
+            observe(state, player, flat_planes(observation))
+            if state.end != End.TERMINATED and player == state.player:
+                mask(state, legal)
+            else:
+                fill(legal, 0)
+
+        def restart(states: Array, slots: Array) -> None:
+            for slot in slots:
+                state = states[slot]
+                key = _new_episode(state)
+                start(state)
+                state.rng = branch(key, Purpose.CHANCE.value)
+
+        def play(
+            states: Array, slots: Array, actions: Array, limit: int, strict: bool, by_caller: bool
+        ) -> int:
+            """Play an action in each unfinished game, or return the first row that is refused."""
+            for row, slot in enumerate(slots):
+                state, action = states[slot], actions[row]
+                if state.end == End.NOT_YET:  # noqa: SIM102
+                    if not 0 <= action < limit or (strict and not is_legal(state, action)):
+                        return row
+            for row, slot in enumerate(slots):
+                if states[slot].end == End.NOT_YET:
+                    act(states[slot], actions[row], by_caller)
+            return -1
+
+        def turn(
+            states: Array, of_caller: bool, slots: Array, observations: Array, masks: Array
+        ) -> int:
+            """List and show the games that wait for one side, and return how many there are."""
+            rows = 0
+            for slot in range(len(states)):
+                state = states[slot]
+                if state.end == End.NOT_YET and (state.player == _viewer(state)) == of_caller:
+                    slots[rows] = slot
+                    show(state, state.player, observations[rows], masks[rows])
+                    rows += 1
+            return rows
+
+        def report(
+            states: Array,
+            slots: Array,
+            observations: Array,
+            masks: Array,
+            numbers: Array,
+            flags: Array,
+            players: Array,
+        ) -> None:
+            """Write what the caller learns of each game in `slots` to that game's row."""
+            for slot in slots:
+                state = states[slot]
+                players[slot] = _viewer(state)
+                show(state, _viewer(state), observations[slot], masks[slot])
+                numbers[0, slot] = state.reward[state.mover]
+                numbers[1, slot] = state.score[state.mover]
+                flags[0, slot] = state.end == End.TERMINATED
+                flags[1, slot] = state.end == End.TRUNCATED
+                flags[2, slot] = state.illegal
+                flags[3, slot] = state.wasted
+
+        def step_one(states: Array, action: int, observation: Array, legal: Array) -> Outcome:
+            """A lone game's whole step in one call, which costs more than the step does."""
+            state = states[0]
+            act(state, action, True)
+            show(state, state.player, observation, legal)
+            return _outcome(state)
+
+        def show_one(states: Array, player: int, observation: Array, legal: Array) -> Outcome:
+            state = states[0]
+            show(state, _viewer(state) if player == NOBODY else player, observation, legal)
+            return _outcome(state)
+
+        self.restart = kernel(restart, variant=dtype)
+        self.play = kernel(play, variant=dtype)
+        self.turn = kernel(turn, variant=dtype)
+        self.report = kernel(report, variant=dtype)
+        self.step_one = kernel(step_one, variant=dtype)
+        self.show_one = kernel(show_one, variant=dtype)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # An unpickled kernel would compile again.
+        return kernels_for, (self.rules, self.dtype)
+
+
+@cache
+def kernels_for(rules: Rules, dtype: np.dtype[np.void]) -> Kernels:
+    return Kernels(rules, dtype)

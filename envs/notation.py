@@ -1,0 +1,69 @@
+"""Cells and grids as text."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from plygym.envs.bits import Array
+from plygym.envs.errors import InputError
+
+
+def column_name(column: int) -> str:
+    """a to z, then aa, ab and so on."""
+    before, letter = divmod(column, 26)
+    return (column_name(before - 1) if before else "") + chr(ord("a") + letter)
+
+
+def cell_name(cell: int, columns: int) -> str:
+    """A column's letter, then the row, from 1 at the top: `h8`."""
+    row, column = divmod(int(cell), columns)
+    return f"{column_name(column)}{row + 1}"
+
+
+def cell_names(mask: Array, columns: int) -> list[str]:
+    return [cell_name(cell, columns) for cell in np.flatnonzero(mask).tolist()]
+
+
+def parse_cell(text: str, rows: int, columns: int) -> int:
+    match = re.fullmatch(r"([a-z]{1,2}) ?([0-9]{1,3})", text.lower())
+    names = [column_name(column) for column in range(columns)]
+    if not match or match[1] not in names or not 1 <= int(match[2]) <= rows:
+        last = cell_name(rows * columns - 1, columns)
+        raise InputError(f"{text!r} is not a cell: the board runs from a1 to {last}")
+    return (int(match[2]) - 1) * columns + names.index(match[1])
+
+
+def grid_lines(text: str) -> list[str]:
+    """The lines of a typed grid, without blank lines or any white space."""
+    return [line for line in ("".join(line.split()) for line in text.splitlines()) if line]
+
+
+def read_grid(lines: Sequence[str], rows: int, columns: int, symbols: str, about: str) -> Array:
+    """The (rows, columns) characters of a grid. `about` tells a user what the `symbols` are."""
+    if len(lines) != rows:
+        raise InputError(f"the position has {len(lines)} rows, but the board has {rows}")
+    for row, line in enumerate(lines, 1):
+        for column, symbol in enumerate(line, 1):
+            if symbol not in symbols:
+                raise InputError(f"row {row}, column {column}: {symbol!r} is not one of {about}")
+        if len(line) != columns:
+            raise InputError(f"row {row} has {len(line)} cells, but the board has {columns}")
+    return np.array([list(line) for line in lines])
+
+
+def write_grid(symbols: Array) -> str:
+    return "\n".join("".join(row) for row in symbols.tolist())
+
+
+def labelled_grid(symbols: Array, row_names: Sequence[object] | None = None) -> str:
+    """A grid for a terminal, with its columns' letters and its rows' numbers."""
+    rows, columns = symbols.shape
+    names = row_names or range(1, rows + 1)
+    margin, width = len(str(rows)), len(column_name(columns - 1))
+    lines = [("", [column_name(column) for column in range(columns)])]
+    lines += zip(map(str, names), symbols.tolist(), strict=True)
+    return "\n".join(
+        " ".join([name.rjust(margin), *(cell.rjust(width) for cell in cells)])
+        for name, cells in lines
+    )

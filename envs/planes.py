@@ -1,0 +1,118 @@
+"""Masks and planes of bytes, 32 cells at a time.
+
+LLVM vectorises a plain loop only from about 128 bytes on, and most boards are smaller. All arrays
+here are contiguous, with one byte an item.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from plygym.envs.bits import ZERO, Array, Bits, count
+from plygym.envs.jit import instruction, rule
+
+LANES = 32
+
+_BYTES = ir.VectorType(ir.IntType(8), LANES)
+_FLAGS = ir.VectorType(ir.IntType(1), LANES)
+
+
+def _lanes(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
+    """A pointer to 32 bytes of an array. With Numba's bounds checks on, it is checked too."""
+    view = context.make_array(array_type)(context, builder, array)
+    if context.enable_boundscheck:
+        for index in (offset, builder.add(offset, offset.type(LANES - 1))):
+            cgutils.do_boundscheck(context, builder, index, view.nitems)
+    return builder.bitcast(builder.gep(view.data, [offset]), _BYTES.as_pointer())
+
+
+@instruction
+def _equal(_typing: Any, cells: Any, offset: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        loaded = builder.load(_lanes(context, builder, cells, *args[:2]), align=1)
+        first = builder.insert_element(_BYTES(None), args[2], ir.IntType(32)(0))
+        wanted = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+        flags = builder.icmp_unsigned("==", loaded, wanted)
+        return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
+
+    signature = types.uint64(cells, types.int64, types.uint8)
+    return (signature, generate) if cells.layout == "C" else None
+
+
+@instruction
+def spread(_typing: Any, plane: Any, offset: Any, bits: Any) -> Any:
+    """Write the low 32 of `bits` to `plane[offset : offset + 32]` as zeros and ones."""
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        flags = builder.bitcast(builder.trunc(args[2], ir.IntType(LANES)), _FLAGS)
+        target = _lanes(context, builder, plane, *args[:2])
+        builder.store(builder.zext(flags, _BYTES), target, align=1)
+        return context.get_dummy_value()
+
+    signature = types.none(plane, types.int64, types.uint64)
+    return (signature, generate) if plane.layout == "C" else None
+
+
+@instruction
+def flat_planes(_typing: Any, observation: Any) -> Any:
+    """A (planes, cells) view of a (planes, rows, columns) array, far cheaper than `reshape`."""
+    flat = observation.copy(ndim=2)
+
+    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        source = context.make_array(observation)(context, builder, args[0])
+        planes, rows, columns = cgutils.unpack_tuple(builder, source.shape)
+        view = context.make_array(flat)(context, builder)
+        context.populate_array(
+            view,
+            data=source.data,
+            shape=[planes, builder.mul(rows, columns)],
+            strides=cgutils.unpack_tuple(builder, source.strides)[::2],
+            itemsize=source.itemsize,
+            meminfo=None,
+        )
+        return view._getvalue()
+
+    return (flat(observation), generate) if observation.layout == "C" else None
+
+
+@rule
+def ones(plane: Array, offset: int) -> Bits:
+    """The ones among the 32 cells from `offset`, or among as many as are left, as bits."""
+    if len(plane) >= LANES:
+        first = min(offset, len(plane) - LANES)
+        return _equal(plane, first, 1) >> np.uint64(offset - first)
+    bits = ZERO
+    for cell in range(len(plane)):
+        bits |= np.uint64(plane[cell] == 1) << np.uint64(cell)
+    return bits
+
+
+@rule
+def total(plane: Array) -> int:
+    """The number of ones in a plane."""
+    found = 0
+    for offset in range(0, len(plane), LANES):
+        found += count(ones(plane, offset))
+    return found
+
+
+@rule
+def mark_equal(plane: Array, cells: Array, value: int) -> None:
+    """Set `plane` to 1 where `cells`, which may be longer, holds `value`, and to 0 elsewhere."""
+    if len(plane) >= LANES:
+        for offset in range(0, len(plane) - LANES, LANES):
+            spread(plane, offset, _equal(cells, offset, value))
+        spread(plane, len(plane) - LANES, _equal(cells, len(plane) - LANES, value))
+    else:
+        for cell in range(len(plane)):
+            plane[cell] = cells[cell] == value
+
+
+@rule
+def fill(plane: Array, value: int) -> None:
+    cells = plane.flat  # LLVM turns this loop into `memset`, which it does not for a slice.
+    for cell in range(plane.size):
+        cells[cell] = value

@@ -1,0 +1,188 @@
+"""Any game as a native `gymnasium.vector.VectorEnv`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from plygym.envs.bits import Array
+from plygym.envs.engine import Batch, Report, Setup
+from plygym.envs.errors import InputError, unknown
+from plygym.envs.options import whole
+from plygym.envs.render import METADATA, checked_mode, render
+from plygym.envs.seeds import checked_seed, fold
+from plygym.envs.state import End
+
+Info = dict[str, Any]
+
+
+class GameVectorEnv(VectorEnv[Array, Array, Array]):
+    """A batch of games that equals `SyncVectorEnv` over the single env, step for step."""
+
+    def __init__(
+        self,
+        game: str,
+        num_envs: int = 1,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        try:
+            self.autoreset_mode = AutoresetMode(autoreset_mode)
+        except ValueError:
+            modes = [mode.value for mode in AutoresetMode]
+            raise unknown("autoreset_mode", autoreset_mode, modes) from None
+        self.metadata = {**METADATA, "autoreset_mode": self.autoreset_mode}
+        self.render_mode = checked_mode(render_mode)
+        self._limit = None
+        if max_episode_steps not in (None, -1):
+            self._limit = whole("max_episode_steps", max_episode_steps, 1, 2**62)
+        self._batch = Batch(Setup.parse(game, options), num_envs)
+        self.game = self._batch.game
+        self.num_envs = len(self._batch.slots)
+        self.single_observation_space = self.game.observation_space()
+        self.single_action_space = self.game.action_space()
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._everywhere = np.ones(self.num_envs, np.bool_)
+        self._elapsed = np.zeros(self.num_envs, np.int64)
+        self._ended = self._batch.slots[:0]
+        self._started = False
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+    ) -> tuple[Array, Info]:
+        batch, options = self._batch, options or {}
+        chosen = self._reset_mask(options.get("reset_mask"))
+        slots = chosen.nonzero()[0]
+        text = options.get("position")
+        position = None if text is None else batch.read_position(text)
+        self._seed(seed, slots)
+        self._started = False
+        self._begin(slots, position)
+        self._ended = self._ended[~chosen[self._ended]]
+        self._started = True
+        report = batch.report()
+        return report.observations, self._info(report, None if chosen.all() else slots)
+
+    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
+        batch, mode = self._batch, self.autoreset_mode
+        self._check_started()
+        if mode is AutoresetMode.DISABLED and len(self._ended):
+            raise ResetNeeded(f"game {self._ended[0]} is over: reset it with a reset_mask")
+        batch.play(batch.slots, actions)
+        self._started = False  # If an opponent or a start raises, the batch is half stepped.
+        if self._limit is not None:
+            self._elapsed += 1
+        batch.reply()
+        if len(self._ended):
+            self._begin(self._ended)
+        report = batch.report()
+        rewards, terminated, truncated = report.numbers[0], report.flags[0], report.flags[1]
+        over = scored = terminated | truncated
+        if self._limit is not None:
+            late = self._elapsed >= self._limit
+            truncated |= late
+            batch.states["end"][late & ~scored] = End.TRUNCATED
+            over = scored | late
+        self._ended = over.nonzero()[0]
+        if mode is AutoresetMode.SAME_STEP and len(self._ended):
+            rewards, terminated, truncated = rewards.copy(), terminated.copy(), truncated.copy()
+            info = self._reset_now(report, over, scored)
+        else:
+            info = self._info(report) | self._scores(report, scored)
+        self._started = True
+        return report.observations, rewards, terminated, truncated, info
+
+    def action_masks(self) -> Array:
+        """The int8 (games, actions) masks of the caller's actions."""
+        self._check_started()
+        return self._batch.report().masks
+
+    def render(self) -> tuple[Any, ...]:
+        self._check_started()
+        return tuple(render(self.game, record, self.render_mode) for record in self._batch.states)
+
+    def _check_started(self) -> None:
+        if not self._started:
+            raise ResetNeeded("call reset() first")
+
+    def _reset_mask(self, mask: Any) -> Array:
+        if mask is None:
+            return self._everywhere
+        mask = np.asarray(mask)
+        if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
+            raise InputError(f"reset_mask must be a bool array of shape ({self.num_envs},)")
+        if not mask.all():
+            self._check_started()
+        return np.asarray(mask)
+
+    def _seed(self, seed: Any, slots: Array) -> None:
+        if isinstance(seed, list | tuple | np.ndarray):
+            if len(seed) != self.num_envs:
+                raise InputError(f"{len(seed)} seeds were given for {self.num_envs} games")
+            seeded = [slot for slot in slots.tolist() if seed[slot] is not None]
+            seeds = [checked_seed(seed[slot]) for slot in seeded]
+        elif seed is None:
+            seeded, seeds = [], []
+        else:
+            first = checked_seed(seed)
+            super().reset(seed=first)
+            seeded = slots.tolist()
+            seeds = [first + slot for slot in seeded]
+        if not self._started and len(seeded) < len(slots):
+            self._batch.seed(slots, self.np_random.integers(2**63, size=len(slots)))
+        self._batch.seed(np.array(seeded, np.int64), [fold(each) for each in seeds])
+
+    def _begin(self, slots: Array, position: Array | None = None) -> None:
+        self._batch.begin(slots, position)
+        if self._limit is not None:
+            self._elapsed[slots] = 0
+
+    def _reset_now(self, report: Report, over: Array, scored: Array) -> Info:
+        """Start new games in the step that ended the old ones, and rewrite their rows."""
+        batch, ended = self._batch, self._ended
+        final = self._info(report, ended) | self._scores(report, scored)
+        last_views = np.full(self.num_envs, None)
+        for slot, observation in zip(ended.tolist(), report.observations[ended], strict=True):
+            last_views[slot] = observation
+        self._begin(ended)
+        batch.kernels.report(batch.states, ended, *report)
+        self._ended = ended[:0]
+        return self._info(report) | {
+            "final_obs": last_views,
+            "_final_obs": over.copy(),
+            "final_info": final,
+            "_final_info": over.copy(),
+        }
+
+    def _info(self, report: Report, slots: Array | None = None) -> Info:
+        """Gymnasium's vector info for all games, or for `slots` with zeros elsewhere."""
+        info = {"action_mask": report.masks, "illegal": report.flags[2]}
+        if self.game.reports_waste:
+            info["wasted"] = report.flags[3]
+        if self.game.entry.players == 2:
+            info["player"] = report.players
+        present = self._everywhere
+        if slots is not None:
+            present = np.zeros(self.num_envs, np.bool_)
+            present[slots] = True
+            for key, values in info.items():
+                info[key] = np.zeros(values.shape, values.dtype)
+                info[key][slots] = values[slots]
+        for key in list(info):
+            info["_" + key] = present.copy()
+        return info
+
+    def _scores(self, report: Report, scored: Array) -> Info:
+        if not len(self._ended) or not (self._limit is None or scored.any()):
+            return {}
+        same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
+        return {
+            "score": report.numbers[1].copy() if same_step else report.numbers[1],
+            "_score": scored,
+        }

@@ -1,0 +1,1 @@
+"""What every game in the catalogue must do. A new game joins by its entry alone."""

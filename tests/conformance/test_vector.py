@@ -1,0 +1,121 @@
+import copy
+import pickle
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode
+from stable_baselines3.common.vec_env import DummyVecEnv
+
+from plygym.agents.vec_env import GameVecEnv
+from plygym.envs.seeds import Job, first_seed
+from plygym.envs.vector import GameVectorEnv
+from tests.support import every_game, pick, same
+
+pytestmark = every_game
+
+GAMES = 5
+
+
+def some_actions(generator, masks):
+    """Legal actions, and now and then any action at all."""
+    reckless = generator.random(len(masks)) < 0.02
+    legal = [pick(generator, mask) for mask in masks]
+    return np.where(reckless, generator.integers(masks.shape[1], size=len(masks)), legal)
+
+
+def opponents(entry):
+    if entry.players == 1:
+        return [{}]
+    return [{}, {"opponent": None}, {"opponent": entry.ladder[1], "seat": 1}]
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize("limit", [{}, {"max_episode_steps": 4}])
+def test_the_native_env_equals_sync_over_single_envs(entry, mode, limit):
+    for options in opponents(entry):
+        native = gym.make_vec(entry.id, GAMES, autoreset_mode=mode, **limit, **options)
+        sync = gym.make_vec(entry.id, GAMES, "sync", {"autoreset_mode": mode}, **limit, **options)
+        assert isinstance(native, GameVectorEnv)
+        assert native.metadata["autoreset_mode"] is mode
+        assert native.observation_space == sync.observation_space
+        assert native.action_space == sync.action_space
+        assert same(native.reset(seed=7), sync.reset(seed=7))
+        generator, ends = np.random.default_rng(0), 0
+        while ends < 3 * GAMES:
+            actions = some_actions(generator, native.action_masks())
+            step = native.step(actions)
+            assert same(step, sync.step(actions))
+            over = step[2] | step[3]
+            ends += over.sum()
+            if mode is AutoresetMode.DISABLED and over.any():
+                with pytest.raises(ResetNeeded):
+                    native.step(actions)
+                wanted = {"reset_mask": over}
+                assert same(native.reset(options=wanted), sync.reset(options=dict(wanted)))
+                assert list(wanted) == ["reset_mask"]
+        seeds = [None, 3, None, 2**70, 0]
+        assert same(native.reset(seed=seeds), sync.reset(seed=seeds))
+
+
+def test_a_bad_action_in_a_batch_changes_no_game(entry):
+    envs = gym.make_vec(entry.id, GAMES)
+    _, info = envs.reset(seed=0)
+    twin = copy.deepcopy(envs)
+    good = info["action_mask"].argmax(axis=1)
+    for last in (-1, envs.single_action_space.n):
+        with pytest.raises(ValueError, match=f"action {last} in game {GAMES - 1}"):
+            envs.step([*good[:-1], last])
+    for actions in (good[:-1], good.astype(float), good[:, None], np.full(GAMES, 2**63, np.uint64)):
+        with pytest.raises(ValueError, match="action"):
+            envs.step(actions)
+    assert same(envs.step(good.astype(np.uint16)), pickle.loads(pickle.dumps(twin)).step(good))
+
+
+def test_a_row_about_to_reset_ignores_its_action(entry):
+    envs = gym.make_vec(entry.id, 1)
+    envs.reset(seed=0)
+    while not np.any(envs.step(envs.action_masks().argmax(axis=1))[2:4]):
+        pass
+    _, rewards, terminated, truncated, info = envs.step([-1])
+    assert not np.any([rewards, terminated, truncated, info["illegal"]])
+    assert info["action_mask"].any()
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+def test_no_two_results_share_memory(entry, mode):
+    def arrays(value):
+        if isinstance(value, np.ndarray) and value.dtype != object:
+            yield value
+        elif value is not None:
+            for each in value.values() if isinstance(value, dict) else value:
+                yield from arrays(each)
+
+    envs = gym.make_vec(entry.id, 2, autoreset_mode=mode, max_episode_steps=2)
+    results = [envs.reset(seed=0)]
+    results += [envs.step(envs.action_masks().argmax(axis=1)) for _ in range(4)]
+    found = list(arrays(results))
+    assert not any(np.shares_memory(a, b) for i, a in enumerate(found) for b in found[:i])
+
+
+def test_the_sb3_env_equals_sb3s_own_over_single_envs(entry):
+    native = GameVecEnv(entry.id, GAMES)
+    dummy = DummyVecEnv([lambda: gym.make(entry.id)] * GAMES)
+    native.seed(4)
+    dummy.seed(first_seed(Job.TRAINING, 4))
+    assert same(native.reset(), dummy.reset())
+    assert native.get_attr("render_mode") == [None] * GAMES
+    assert not native.has_attr("no_such_thing")
+    generator, ends = np.random.default_rng(0), 0
+    while ends < 2 * GAMES:
+        masks = native.env_method("action_masks")
+        assert same(masks, np.stack(dummy.env_method("action_masks")))
+        actions = some_actions(generator, masks)
+        ours, theirs = native.step(actions), dummy.step(actions)
+        assert same(ours[:3], theirs[:3])
+        for slot in np.flatnonzero(ours[2]):
+            ends += 1
+            for key in ("terminal_observation", "TimeLimit.truncated", "illegal"):
+                assert same(ours[3][slot][key], theirs[3][slot][key])
+            assert ours[3][slot]["episode"]["score"] == theirs[3][slot]["score"]

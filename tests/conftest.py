@@ -1,0 +1,19 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.support import Cli
+
+os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # The tests run side by side, a core each.
+
+# The first example of a test may wait for Numba, so there is no deadline.
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Cli(capsys)

@@ -1,0 +1,78 @@
+"""Helpers that several test files share."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import data_equivalence
+
+from plygym.cli import main
+from plygym.envs.catalogue import CATALOGUE
+
+ROOT = Path(__file__).parent.parent
+
+every_game = pytest.mark.parametrize("entry", CATALOGUE.values(), ids=CATALOGUE)
+
+
+def make(name, **options):
+    return gym.make(CATALOGUE[name].id, **options)
+
+
+def at(name, position, **options):
+    """An env at a position, with its first observation and info."""
+    env = make(name, **options)
+    return env, *env.reset(seed=0, options={"position": position})
+
+
+def same(ours, theirs):
+    return data_equivalence(ours, theirs, exact=True)
+
+
+def pick(generator, mask):
+    return int(generator.choice(np.flatnonzero(mask))) if mask.any() else 0
+
+
+def play_out(env, seed, most=100_000):
+    """Play random legal actions to the end or for `most` steps, and return what each step gave."""
+    generator, steps = np.random.default_rng(seed), []
+    while len(steps) < most and not (steps and (steps[-1][2] or steps[-1][3])):
+        steps.append(env.step(pick(generator, env.action_masks())))
+    return steps
+
+
+def python(code, *arguments, **keywords):
+    """Run code in a new interpreter, and return what it printed."""
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300, **keywords)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+class Cli:
+    """The `plygym` command, run in this process."""
+
+    def __init__(self, capsys):
+        self.capsys = capsys
+
+    def run(self, *arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(each) for each in arguments])
+        return stop.value.code or 0, *self.capsys.readouterr()
+
+    def text(self, *arguments):
+        status, out, err = self.run(*arguments)
+        assert status == 0, err
+        return out
+
+    def json(self, *arguments):
+        return json.loads(self.text(*arguments, "--json"))
+
+    def refusal(self, *arguments):
+        status, out, err = self.run(*arguments)
+        lines = [line for line in err.splitlines() if not line.startswith("Compiling")]
+        assert (status, out, len(lines)) == (2, "", 1), err
+        return lines[0]

@@ -1,0 +1,116 @@
+"""The compiled building blocks, and Numba's cache."""
+
+import os
+import shutil
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import plygym
+from plygym.baselines.base import STREAM
+from plygym.envs.chance import any_legal, draw
+from plygym.envs.jit import kernel
+from plygym.envs.planes import mark_equal, total
+from tests.support import python
+
+# Prints a hash of some play in each game named, and whether anything was compiled.
+PLAY = """
+import hashlib, json, sys
+import gymnasium as gym, plygym
+from numba.core import event
+with event.install_recorder("numba:compile") as compiled:
+    for name, options in map(json.loads, sys.argv[1:]):
+        env, digest = gym.make(f"plygym/{name}-v0", **options), hashlib.sha256()
+        _, info = env.reset(seed=0)
+        while "score" not in info:
+            observation, _, _, _, info = env.step(info["action_mask"].argmax())
+            digest.update(observation)
+        print(digest.hexdigest())
+print(bool(compiled.buffer))
+"""
+
+
+@kernel
+def _draws(streams, out):
+    for index in range(len(out)):
+        out[index] = draw(streams[0])
+
+
+@kernel
+def _sample(streams, cells, mask, out):
+    mark_equal(mask, cells, 2)
+    for index in range(len(out)):
+        out[index] = any_legal(streams[0], mask)
+    return total(mask)
+
+
+def test_the_generator_is_splitmix64():
+    streams, out = np.array([(1234567,)], STREAM), np.empty(3, np.uint64)
+    _draws(streams, out)
+    assert out.tolist() == [6457827717110365317, 3203168211198807973, 9817491932198370423]
+
+
+@given(st.integers(1, 140).flatmap(lambda n: st.lists(st.integers(0, 3), min_size=n, max_size=n)))
+def test_masks_of_any_length_are_marked_counted_and_sampled_evenly(values):
+    cells, mask, out = (
+        np.array(values, np.uint8),
+        np.full(len(values), 9, np.int8),
+        np.empty(4000, int),
+    )
+    assert _sample(np.zeros(1, STREAM), cells, mask, out) == values.count(2)
+    assert np.array_equal(mask, cells == 2)
+    drawn = Counter(out.tolist())
+    assert set(drawn) == (set(np.flatnonzero(mask)) or {0})
+    assert len(drawn) == 1 or stats.chisquare(list(drawn.values())).pvalue > 1e-6
+
+
+def test_importing_loads_neither_torch_nor_numba():
+    code = "import plygym, plygym.cli, sys; print({'torch', 'numba'} & set(sys.modules))"
+    assert python(code) == "set()\n"
+
+
+def test_games_compiled_apart_load_together_without_compiling(tmp_path):
+    games = ['["Battleship", {}]', '["Battleship", {"rows": 20}]']
+    cold = {"env": {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}}
+    with ThreadPoolExecutor() as pool:
+        apart = list(pool.map(lambda game: python(PLAY, game, **cold).split(), games))
+    assert [compiled for _, compiled in apart] == ["True"] * len(games)
+    assert python(PLAY, *games, **cold).split() == [digest for digest, _ in apart] + ["False"]
+
+
+def test_an_edit_to_an_imported_file_reaches_a_cached_kernel(tmp_path):
+    package = Path(plygym.__file__).parent
+    shutil.copytree(package, tmp_path / "plygym", ignore=shutil.ignore_patterns("__pycache__"))
+    code = """
+import gymnasium as gym, plygym
+env = gym.make("plygym/Battleship-v0")
+boards, info = env.reset(seed=0)
+print(env.position())
+"""
+    before = python(code, cwd=tmp_path)
+    chance = tmp_path / "plygym/envs/chance.py"
+    chance.write_text(chance.read_text().replace("BOARD = 1", "BOARD = 100"))
+    assert python(code, cwd=tmp_path) != before
+
+
+def test_a_missing_extra_is_named():
+    code = """
+import sys
+sys.modules["torch"] = sys.modules["pygame"] = None
+import gymnasium as gym, plygym
+env = gym.make("plygym/Battleship-v0", render_mode="rgb_array")
+env.reset()
+for feature in (env.render, lambda: plygym.make_agent("runs/mine", env)):
+    try:
+        feature()
+    except ImportError as error:
+        print(error)
+"""
+    drawing, trained = python(code).splitlines()
+    assert "[viz] extra" in drawing
+    assert "[train] extra" in trained

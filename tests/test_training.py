@@ -1,0 +1,182 @@
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import plygym
+from plygym import InputError
+from plygym.agents import runs
+from tests.support import ROOT
+
+POND = {"rows": 6, "columns": 6, "fleet": [4, 3]}
+SETS = ["--set", "rows=6", "--set", "columns=6", "--set", "fleet=4,3"]
+BRIEFLY = ["train", "battleship", *SETS, "--steps", 2048, "--episodes", 10]
+
+
+def weights(folder):
+    return (folder / runs.WEIGHTS).read_bytes()
+
+
+@pytest.fixture
+def run(cli, tmp_path):
+    cli.text(*BRIEFLY, "--out", "run")
+    return tmp_path / "run"
+
+
+def test_training_learns_and_leaves_a_whole_record(cli, tmp_path):
+    document = cli.json("train", "battleship", *SETS, "--steps", 60_000, "--episodes", 500)
+    means = {each["agent"]: each["mean"] for each in document["results"]}
+    assert means["trained (battleship-1)"] < means["hunt-random"] < means["random"]
+    folder = tmp_path / "runs" / "battleship-1"
+    assert (
+        plygym.evaluate("battleship", folder, 500, 0, POND).scores.mean()
+        == means["trained (battleship-1)"]
+    )
+    record = json.loads((folder / runs.RECORD).read_text())
+    assert (record["env_id"], record["seed"]) == ("plygym/Battleship-v0", 0)
+    assert record["env_options"].items() >= POND.items()
+    assert record["settings"]["steps"] == 60_000
+    assert record["versions"]["plygym"] == plygym.__version__
+    scores = EventAccumulator(str(folder / runs.LOGS)).Reload().Scalars("rollout/score")
+    assert scores[-1].value < scores[0].value
+
+
+def test_one_seed_gives_one_run(cli, tmp_path):
+    for seed in (1, 1, 2):
+        cli.text(*BRIEFLY, "--seed", seed)
+    first, again, other = (weights(tmp_path / f"runs/battleship-{number}") for number in (1, 2, 3))
+    assert first == again != other
+
+
+def test_flags_override_the_file_which_overrides_the_preset(cli, tmp_path):
+    text = "\ufeffgamma = 0.3\r\nlayers = 1\r\n[env]\r\nplacement = 'edges'\r\nrows = 9\r\n"
+    (tmp_path / "mine.toml").write_bytes(text.encode())
+    cli.text(*BRIEFLY, "--config", "mine.toml", "--layers", 2, "--out", "run")
+    run = runs.read_run(tmp_path / "run")
+    assert (run.settings.gamma, run.settings.layers) == (0.3, 2)
+    assert run.env_options == {**POND, "placement": "edges", "miss_reward": 0}
+
+
+def test_nothing_is_overwritten_unasked(cli, run, tmp_path):
+    before = weights(run)
+    (run / "notes.txt").write_text("mine")
+    assert "--resume or --overwrite" in cli.refusal(*BRIEFLY, "--out", run)
+    assert "gamma" in cli.refusal(*BRIEFLY, "--out", run, "--overwrite", "--gamma", 2)
+    assert "not a run's folder" in cli.refusal(*BRIEFLY, "--out", tmp_path, "--overwrite")
+    assert weights(run) == before
+    cli.text(*BRIEFLY, "--out", run, "--overwrite", "--seed", 1)
+    assert weights(run) != before
+    assert (run / "notes.txt").read_text() == "mine"
+
+
+def test_ctrl_c_leaves_a_run_that_resume_continues(cli, tmp_path):
+    command = [sys.executable, ROOT / "train.py", "battleship", *SETS, "--steps", "1000000000"]
+    folder = tmp_path / "runs" / "battleship-1"
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            deadline = time.monotonic() + 120
+            while not any(log.stat().st_size > 200 for log in folder.glob("tensorboard/*")):
+                assert process.poll() is None
+                assert time.monotonic() < deadline
+                time.sleep(0.1)
+            process.send_signal(signal.SIGINT)
+            assert "--resume" in process.communicate(timeout=60)[1]
+        finally:
+            process.kill()
+    assert process.returncode == 130
+    stopped = runs.read_checkpoint(folder)
+    assert stopped.steps > 0
+    document = cli.json(
+        "train", "battleship", "--resume", "--steps", stopped.steps + 2048, "--episodes", 10
+    )
+    assert document["steps"] == stopped.steps + 2048
+    assert runs.read_checkpoint(folder).optimizer["0.step"] == stopped.optimizer["0.step"] + 4
+
+
+def test_resume_keeps_the_weights_and_refuses_other_settings(cli, run):
+    before = weights(run)
+    cli.text(*BRIEFLY, "--resume", "--out", run)
+    assert weights(run) == before
+    assert "cannot change gamma" in cli.refusal(*BRIEFLY, "--resume", "--out", run, "--gamma", 0.1)
+    assert "cannot change game" in cli.refusal(
+        "train", "battleship-hasbro", "--resume", "--out", run
+    )
+
+
+def test_a_run_is_refused_on_another_board(run):
+    with pytest.raises(InputError, match="trained for rows=6, but this game has rows=10"):
+        plygym.evaluate("battleship", run, 1)
+    with pytest.raises(InputError, match="trained for battleship, not battleship-hasbro"):
+        plygym.evaluate("battleship-hasbro", run, 1, env_kwargs=POND)
+    assert (
+        plygym.evaluate("battleship", str(run), 5, 0, {**POND, "placement": "edges"}).illegal == 0
+    )
+
+
+def test_a_damaged_run_names_its_file(cli, run, tmp_path):
+    damages = [
+        (runs.WEIGHTS, lambda content: content[:-10], "cut off or damaged"),
+        (runs.WEIGHTS, lambda content: content[:20], "cut off or damaged"),
+        (runs.WEIGHTS, lambda content: b"", "cut off or damaged"),
+        (runs.RECORD, lambda content: content[:-10], "run.json cannot be read"),
+        (runs.RECORD, lambda content: b"[]", "run.json cannot be read"),
+        (runs.RECORD, lambda content: content.replace(b'"seed"', b'"sead"'), "lacks 'seed'"),
+        (
+            runs.RECORD,
+            lambda content: content.replace(b'"format": 1', b'"format": 9'),
+            "format is 9",
+        ),
+        (runs.RECORD, lambda content: content.replace(b'"layers": 3', b'"layers": 4'), "not fit"),
+    ]
+    for number, (name, damage, cause) in enumerate(damages):
+        copy = shutil.copytree(run, tmp_path / f"copy{number}")
+        (copy / name).write_bytes(damage((copy / name).read_bytes()))
+        assert cause in cli.refusal("bench", "battleship", copy, *SETS)
+
+
+def test_a_run_of_format_1_plays_and_resumes(cli, tmp_path):
+    folder = shutil.copytree(ROOT / "tests/fixtures/run-format-1", tmp_path / "kept")
+    scores = plygym.evaluate("battleship", folder, 300, 0, POND).scores
+    assert scores.mean() == pytest.approx(15.49, abs=0.1)  # As when it was trained.
+    steps = runs.read_checkpoint(folder).steps + 2048
+    assert (
+        cli.json(
+            "train", "battleship", "--resume", "--out", folder, "--steps", steps, "--episodes", 10
+        )["steps"]
+        == steps
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--device toaster", "device 'toaster'"),
+        ("--steps 0", "steps must be"),
+        ("--seed -1", "seed must be"),
+        ("--episodes 0", "episodes must be"),
+        ("--set fleet=20", "cannot fit"),
+        ("--envs 16384 --rollout 4096", "GiB"),
+        ("--config missing.toml", "missing.toml"),
+        ("--config broken.toml", "line 2"),
+        ("--config unknown.toml", "option 'gama'; choose from: steps"),
+        ("--resume", "no run of battleship"),
+    ],
+)
+def test_a_mistake_is_refused_before_anything_is_written(cli, tmp_path, arguments, cause):
+    (tmp_path / "broken.toml").write_text("steps = 5\ngamma: 0.5\n")
+    (tmp_path / "unknown.toml").write_text("gama = 0.5\n")
+    assert cause in cli.refusal("train", "battleship", *arguments.split())
+    assert not (tmp_path / "runs").exists()
+
+
+def test_cuda_trains_or_is_refused_by_name(cli):
+    if torch.cuda.is_available():
+        assert cli.json(*BRIEFLY, "--device", "cuda")["steps"] == 2048
+    else:
+        assert "device 'cuda' cannot be used" in cli.refusal(*BRIEFLY, "--device", "cuda")
