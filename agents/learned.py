@@ -25,7 +25,7 @@ def load_weights(network: BoardNetwork, checkpoint: Checkpoint, folder: Path) ->
 def load_agent(folder: Path, briefing: Briefing) -> FunctionAgent:
     """The agent that plays the legal action with the highest logit."""
     run = read_run(folder)
-    trained = Setup.parse(run.env_id, {**run.env_options}).game.briefing()
+    trained = Setup.parse(run.env_id, run.env_options).game.briefing()
     if trained.game != briefing.game:
         raise InputError(f"the run in {folder} was trained for {trained.game}, not {briefing.game}")
     for name, value in trained.options.items():
@@ -35,7 +35,7 @@ def load_agent(folder: Path, briefing: Briefing) -> FunctionAgent:
                 f"but this game has {name}={briefing.options[name]}"
             )
     with torch.random.fork_rng(devices=[]):  # Loading must not move the caller's random stream.
-        network = BoardNetwork(trained.observation_space, run.settings)
+        network = BoardNetwork(trained.observation_space, int(trained.action_space.n), run.settings)
     load_weights(network, read_checkpoint(folder), folder)
     return FunctionAgent(_Greedy(network))
 

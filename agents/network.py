@@ -15,7 +15,7 @@ class BoardNetwork(nn.Module):
 
     scale: Tensor
 
-    def __init__(self, observation_space: spaces.Box, settings: Settings) -> None:
+    def __init__(self, observation_space: spaces.Box, actions: int, settings: Settings) -> None:
         super().__init__()
         highs = torch.tensor(observation_space.high.max(axis=(1, 2), keepdims=True))
         self.register_buffer("scale", 1 / highs.clamp(min=1))
@@ -25,7 +25,10 @@ class BoardNetwork(nn.Module):
             nn.init.orthogonal_(convolution.weight, 2**0.5)
             layers += [convolution, nn.ReLU(inplace=True)]
         self.trunk = nn.Sequential(*layers)
-        self.policy = nn.Linear(settings.channels, 1)
+        # Actions come plane by plane of cells. Any that are left over belong to no cell.
+        per_cell, others = divmod(actions, observation_space.shape[1] * observation_space.shape[2])
+        self.policy = nn.Linear(settings.channels, per_cell)
+        self.others = nn.Linear(settings.channels, others) if others else None
         self.value = nn.Sequential(
             nn.Linear(2 * settings.channels, 32), nn.ReLU(), nn.Linear(32, 1)
         )
@@ -38,13 +41,18 @@ class BoardNetwork(nn.Module):
         features: Tensor = self.trunk(planes)
         return features.permute(0, 2, 3, 1).flatten(1, 2)
 
+    def _logits(self, by_cell: Tensor, cells: Tensor) -> Tensor:
+        logits = by_cell.mT.flatten(1)
+        return logits if self.others is None else torch.cat([logits, self.others(cells.mean(1))], 1)
+
     def logits(self, observations: Tensor) -> Tensor:
-        logits: Tensor = self.policy(self._cells(observations))
-        return logits.flatten(1)
+        cells = self._cells(observations)
+        return self._logits(self.policy(cells), cells)
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         cells = self._cells(observations)
-        logits = self.policy(cells).flatten(1)
+        by_cell = self.policy(cells)
         # The value rests on the whole board, and on the cells that the policy favours.
-        weights = torch.stack([torch.ones_like(logits), logits.detach()], 1).softmax(2)
-        return logits, self.value(torch.bmm(weights, cells).flatten(1))
+        favour = by_cell.detach().amax(2)
+        weights = torch.stack([torch.ones_like(favour), favour], 1).softmax(2)
+        return self._logits(by_cell, cells), self.value(torch.bmm(weights, cells).flatten(1))

@@ -40,7 +40,8 @@ class BoardPolicy(MaskableActorCriticPolicy):
 
     def __init__(self, *arguments: Any, network: BoardNetwork, **keywords: Any) -> None:
         self._heads = (_Heads(network),)  # In a tuple, as a module cannot be set before `__init__`.
-        super().__init__(*arguments, **keywords | {"features_extractor_class": _Unchanged})
+        keywords["features_extractor_class"] = _Unchanged
+        super().__init__(*arguments, **keywords)
 
     def _build(self, lr_schedule: Schedule) -> None:
         self.mlp_extractor = self._heads[0]  # type: ignore[assignment]

@@ -1,9 +1,7 @@
 """Training settings, each game's preset, and the TOML file that overrides them."""
 
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from plygym.envs.errors import InputError
@@ -35,15 +33,6 @@ _BATTLESHIP = {"steps": 800_000, "gamma": 0.6, "gae_lambda": 0.5, "env": {"miss_
 
 # In the form of a user's file: settings, and the game's options under `env`.
 PRESETS: dict[str, dict[str, Any]] = {"battleship": _BATTLESHIP, "battleship-hasbro": _BATTLESHIP}
-
-
-def read_config(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from None
 
 
 def combine(*layers: Mapping[str, Any]) -> tuple[Settings, dict[str, Any]]:

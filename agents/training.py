@@ -53,7 +53,7 @@ class Trainer:
         # A resumed run draws new games, not its first ones again.
         seed = first_seed(Job.TRAINING, run.seed, steps) % 2**32
         torch.manual_seed(seed)
-        self.network = BoardNetwork(env.game.observation_space(), settings)
+        self.network = BoardNetwork(env.game.observation_space(), env.game.actions, settings)
         self.model = MaskablePPO(
             BoardPolicy,
             env,

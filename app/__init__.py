@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from plygym.arena.evaluation import evaluate
     from plygym.arena.predictor import make_agent
     from plygym.arena.result import Result
+    from plygym.arena.tournament import tournament
 
 __version__ = "0.1.0"
 __all__ = [
@@ -25,9 +26,15 @@ __all__ = [
     "make_agent",
     "register_agent",
     "register_variant",
+    "tournament",
 ]
 
-_LAZY = {"evaluate": "evaluation", "make_agent": "predictor", "Result": "result"}
+_LAZY = {
+    "evaluate": "evaluation",
+    "make_agent": "predictor",
+    "Result": "result",
+    "tournament": "tournament",
+}
 
 for _entry in CATALOGUE.values():
     register_variant(_entry.id, _entry.name)

@@ -28,6 +28,20 @@ def student(values: Array) -> Estimate:
     return Estimate(mean, mean - margin, mean + margin)
 
 
+def wilson(share: float, trials: int) -> Estimate:
+    """A share of wins, with Wilson's interval. A draw may count as half a win."""
+    spread = float(stats.norm.ppf(0.975)) ** 2 / trials
+    centre = (share + spread / 2) / (1 + spread)
+    margin = math.sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)
+    return Estimate(share, max(0.0, centre - margin), min(1.0, centre + margin))
+
+
+def pair_means(values: Array) -> Array:
+    """The mean of each two values in turn. An odd one at the end stands alone."""
+    pairs = np.arange(len(values)) // 2
+    return np.asarray(np.bincount(pairs, values) / np.bincount(pairs))
+
+
 def describe(scores: Array) -> dict[str, float]:
     """The deviation, the percentage of games within one deviation of the mean, and percentiles."""
     deviation = float(scores.std(ddof=1)) if len(scores) > 1 else 0.0

@@ -37,6 +37,12 @@ def lowest(_typing: Any, bits: Any) -> Any:
     return signature, lambda _c, builder, _s, args: builder.cttz(args[0], defined_at_zero)
 
 
+@instruction
+def reverse(_typing: Any, bits: Any) -> Any:
+    """The bits in the opposite order, which turns an 8x8 board half round."""
+    return types.uint64(types.uint64), lambda _c, builder, _s, args: builder.bitreverse(args[0])
+
+
 @rule
 def bit(index: int) -> Bits:
     return ONE << np.uint64(index)
@@ -69,3 +75,24 @@ def nth(bits: Bits, skipped: int) -> int:
         index += width * beyond
         skipped -= lower * beyond
     return index
+
+
+@rule
+def list_bits(bits: Bits, first: int, out: Array, listed: int) -> int:
+    """Append `first` plus the index of each set bit to `out[:listed]`; return the new length."""
+    while bits:
+        out[listed] = first + lowest(bits)
+        listed += 1
+        bits = without_lowest(bits)
+    return listed
+
+
+def bits_of(cells: Array) -> Bits:
+    """The bitboard of 64 flags. For Python, not for compiled code."""
+    return np.packbits(cells, axis=None, bitorder="little").view("<u8")[0]
+
+
+def grid_of(bits: Bits) -> Array:
+    """A bitboard as 8x8 flags. For Python, not for compiled code."""
+    flags = np.unpackbits(np.array([bits], "<u8").view(np.uint8), bitorder="little")
+    return flags.reshape(8, 8).astype(np.bool_)

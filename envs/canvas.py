@@ -77,6 +77,12 @@ class Canvas:
         radius = max(1.0, size * self.cell / 2)
         pygame.draw.aacircle(self.surface, colour, self._box(row, column).center, radius)
 
+    def piece(self, row: int, column: int, light: bool, size: float = 0.82) -> None:
+        """A black or a white stone."""
+        rim, face = ((150, 146, 136), (244, 240, 230)) if light else ((8, 8, 10), (44, 46, 52))
+        self.disc(row, column, rim, size)
+        self.disc(row, column, face, size * 0.88)
+
     def letter(self, row: int, column: int, text: str, colour: Colour, size: float = 0.8) -> None:
         self._write(text, max(6, round(size * self.cell)), colour, self._box(row, column).center)
 

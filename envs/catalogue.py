@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
+import pettingzoo
 
 from plygym.envs.errors import unknown
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from plygym.envs.game import Game
 
 SINGLE_ENV = "plygym.envs.single:GameEnv"
+AEC_ENV = "plygym.envs.aec:GameAECEnv"
 VECTOR_ENV = "plygym.envs.vector:GameVectorEnv"
 
 
@@ -21,6 +23,7 @@ class Score(enum.Enum):
     """A game's own measure, whatever reward an agent was trained on."""
 
     SHOTS = "shots"
+    POINTS = "points"  # 1 for a win, and a half for a draw.
 
     @property
     def lower_is_better(self) -> bool:
@@ -44,6 +47,10 @@ class Entry:
     players: int = 1
     episodes: int = 10_000
     """How many episodes a measurement plays by default."""
+    opening: int = 0
+    """The random moves that begin each game of a match, so that the games differ."""
+    tactics: str = ""
+    """The game's `Tactics` for minimax and alpha-beta, as `module:attribute`."""
 
     @property
     def id(self) -> str:
@@ -75,6 +82,25 @@ _ATTACKS = {
     **_baselines("battleship.density", density="Density"),
 }
 
+_SEARCHES = {
+    **_RANDOM,
+    **_baselines("alphabeta", minimax="Minimax", alphabeta="AlphaBeta"),
+    **_baselines("mcts", mcts="MonteCarlo"),
+}
+_IN_A_ROW = {
+    **_SEARCHES,
+    **_baselines("gomoku.priority", priority="Priority", imaginary="Imaginary"),
+    **_baselines("gomoku.threats", threats="Threats"),
+}
+_DRAUGHTS_LADDER = ("random", "alphabeta:depth=1", "alphabeta:depth=4", "alphabeta:nodes=20000")
+
+
+def _board_game(name: str, title: str, about: str, game: str, tactics: str, **fields: Any) -> Entry:
+    game, tactics = f"plygym.envs.{game}", f"plygym.baselines.{tactics}"
+    fields = {"players": 2, "episodes": 200, "tactics": tactics, **fields}
+    return Entry(name, title, about, game, Score.POINTS, **fields)
+
+
 _ENTRIES = [
     Entry(
         "battleship",
@@ -95,6 +121,83 @@ _ENTRIES = [
         ("random", "hunt-square", "hunt-linear", "hunt-diagonal", "hunt-random", "density"),
         {"fleet": (5, 4, 3, 3, 2), "touching": True, "placement": "uniform"},
     ),
+    _board_game(
+        "nim",
+        "Nim",
+        "Take stones from one heap; whoever takes the last one wins",
+        "nim.game:Nim",
+        "nim:TACTICS",
+        agents={**_SEARCHES, **_baselines("nim", grundy="Grundy")},
+        ladder=("random", "mcts:simulations=100", "grundy"),
+        episodes=2000,
+    ),
+    _board_game(
+        "tic-tac-toe",
+        "TicTacToe",
+        "Three in a row on a board of 3x3",
+        "gomoku.game:Gomoku",
+        "gomoku.tactics:TACTICS",
+        agents=_IN_A_ROW,
+        ladder=("random", "mcts:simulations=30", "alphabeta:depth=9"),
+        defaults={"rows": 3, "columns": 3, "connect": 3},
+        episodes=2000,
+    ),
+    _board_game(
+        "gomoku",
+        "Gomoku",
+        "Five or more in a row on a board of 15x15",
+        "gomoku.game:Gomoku",
+        "gomoku.tactics:TACTICS",
+        agents=_IN_A_ROW,
+        ladder=("random", "priority:table=presentation", "priority", "imaginary", "threats"),
+        opening=2,
+    ),
+    _board_game(
+        "reversi",
+        "Reversi",
+        "Outflank the other side's discs, and end with the most",
+        "reversi.game:Reversi",
+        "reversi:TACTICS",
+        agents={**_SEARCHES, **_baselines("reversi", greedy="Greedy", positional="Positional")},
+        ladder=(
+            "random",
+            "positional",
+            "alphabeta:depth=2",
+            "alphabeta:depth=4",
+            "alphabeta:nodes=50000",
+        ),
+        opening=4,
+    ),
+    _board_game(
+        "draughts",
+        "Draughts",
+        "Russian draughts: men capture backwards, and kings fly",
+        "draughts.game:Draughts",
+        "draughts:TACTICS",
+        agents=_SEARCHES,
+        ladder=_DRAUGHTS_LADDER,
+        opening=4,
+    ),
+    _board_game(
+        "giveaway",
+        "Giveaway",
+        "Russian draughts in which the side that cannot move wins",
+        "draughts.game:Giveaway",
+        "draughts:GIVEAWAY_TACTICS",
+        agents=_SEARCHES,
+        ladder=_DRAUGHTS_LADDER,
+        opening=4,
+    ),
+    _board_game(
+        "checkers",
+        "Checkers",
+        "English draughts: men capture forwards, and kings take one step",
+        "draughts.game:Checkers",
+        "draughts:TACTICS",
+        agents=_SEARCHES,
+        ladder=_DRAUGHTS_LADDER,
+        opening=4,
+    ),
 ]
 CATALOGUE = {entry.name: entry for entry in _ENTRIES}
 
@@ -114,12 +217,17 @@ def find_game(name: str) -> tuple[Entry, dict[str, Any]]:
 def register_variant(env_id: str, game: str, /, **options: Any) -> None:
     """Register a game with `options` under an id of your own, which works wherever ours do."""
     entry, registered = find_game(game)
+    keywords = {"game": entry.name, **registered, **options}
     # The env checks its calls itself, at less cost than Gymnasium's two wrappers.
     gym.register(
         env_id,
         SINGLE_ENV,
         vector_entry_point=VECTOR_ENV,
-        kwargs={"game": entry.name, **registered, **options},
+        kwargs=keywords,
         order_enforce=False,
         disable_env_checker=True,
     )
+    if entry.players == 2:
+        # In PettingZoo the caller moves for both sides.
+        shared = {key: value for key, value in keywords.items() if key not in ("opponent", "seat")}
+        pettingzoo.register("aec", env_id, AEC_ENV, kwargs=shared)

@@ -25,6 +25,8 @@ class Setup:
     game: Game
     opponent: AgentSpec
     seat: int
+    opening: int
+    """How many random moves each game begins with."""
     strict: bool
     """Whether an illegal action raises."""
 
@@ -34,13 +36,14 @@ class Setup:
         entry, registered = find_game(name)
         options = {**registered, **options}
         illegal = one_of("illegal", options.pop("illegal", "penalise"), ("penalise", "raise"))
-        opponent, seat = None, NOBODY
+        opponent, seat, opening = None, NOBODY, 0
         if entry.players == 2:
             opponent, seat = options.pop("opponent", "random"), options.pop("seat", "random")
+            opening = whole("opening", options.pop("opening", 0), 0, 100)
             if seat not in (0, 1, "random"):
                 raise InputError(f"seat must be 0, 1 or 'random', not {seat!r}")
             seat = NOBODY if opponent is None else RANDOM_SEAT if seat == "random" else int(seat)
-        return cls(entry.build(options), opponent, seat, illegal == "raise")
+        return cls(entry.build(options), opponent, seat, opening, illegal == "raise")
 
     @property
     def bytes_per_game(self) -> int:
@@ -65,7 +68,7 @@ class Batch:
     def __init__(self, setup: Setup, size: int) -> None:
         most = min(MOST_GAMES, MOST_BYTES // setup.bytes_per_game)
         size = whole("the number of games in a batch", size, 1, most)
-        self.game, self.strict = setup.game, setup.strict
+        self.game, self.strict, self.opening = setup.game, setup.strict, setup.opening
         self.kernels = kernels_for(self.game.rules, self.game.blank.dtype)
         self.states = np.repeat(self.game.blank, size)
         self.states["wanted_seat"] = setup.seat
@@ -90,14 +93,14 @@ class Batch:
         if not isinstance(text, str):
             raise InputError(f"a position must be text, not {type(text).__name__}")
         position = self.game.blank.copy()
-        self.game.read_position(text.lstrip("\ufeff"), position)
+        self.game.read_position(text.lstrip("\ufeff").strip(), position)
         if position["end"][0] != End.NOT_YET:
             raise InputError("the game in this position is already over")
         return position
 
     def restart(self, slots: Array, position: Array | None = None) -> None:
         """Start the next episode in each slot. The opponent does not move yet."""
-        self.kernels.restart(self.states, slots)
+        self.kernels.restart(self.states, slots, self.opening if position is None else 0)
         if position is None:
             try:
                 self.game.after_start(self.states, slots)

@@ -11,7 +11,7 @@ from plygym.envs.agent import Briefing
 from plygym.envs.bits import Array
 from plygym.envs.catalogue import Entry
 from plygym.envs.options import Options
-from plygym.envs.state import Rules
+from plygym.envs.state import Rules, SearchRules
 
 if TYPE_CHECKING:
     from plygym.envs.canvas import Canvas
@@ -36,6 +36,8 @@ class Game(ABC):
 
     options_type: ClassVar[type[Options]]
     rules: ClassVar[Rules]
+    search_rules: ClassVar[SearchRules]
+    """Only for a game that the search baselines play."""
     untold_options: ClassVar[tuple[str, ...]] = ()
     """Options that no agent is told: secrets, and rewards, which change no rule."""
     reports_waste: ClassVar[bool] = False

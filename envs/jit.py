@@ -4,8 +4,9 @@ import hashlib
 import re
 import sys
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -52,6 +53,21 @@ def kernel(function: Function, *, variant: object = None, allocates: bool = Fals
 def allocating_kernel(function: Function) -> Function:
     """A kernel that makes arrays of its own."""
     return kernel(function, allocates=True)
+
+
+def state_kernel(function: Function) -> Function:
+    """A kernel whose first argument is an array of states, of any size class."""
+
+    @cache
+    def compiled(dtype: object) -> Callable[..., Any]:
+        twin = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+        return kernel(twin, variant=dtype)
+
+    @wraps(function)
+    def call(states: Any, *arguments: Any) -> Any:
+        return compiled(states.dtype)(states, *arguments)
+
+    return cast(Function, call)
 
 
 def instruction(definition: Callable[..., Any]) -> Callable[..., Any]:

@@ -18,19 +18,19 @@ Outcome = tuple[float, float, int, int, bool, bool]
 @rule
 def _new_episode(state: State) -> Any:
     """Clear the shared fields, seed the episode's streams, and return its key."""
-    key = branch(state.seed, state.episode)
-    state.episode += 1
+    key = branch(state.seed, state.episode - 1)
     state.rng = branch(key, Purpose.BOARD.value)
     state.caller_seed = branch(key, Purpose.CALLER.value)
     state.opponent_seed = branch(key, Purpose.OPPONENT.value)
     state.seat = state.wanted_seat
     if state.seat == RANDOM_SEAT:
         state.seat = branch(key, Purpose.SEAT.value) >> np.uint64(63)
-    state.trace = state.fouls = state.player = state.mover = 0
+    state.trace = state.player = state.mover = 0
     state.end = End.NOT_YET
     state.illegal = state.wasted = False
     for player in range(2):
         state.reward[player] = state.score[player] = 0.0
+        state.fouls[player] = 0
     return key
 
 
@@ -50,7 +50,7 @@ class Kernels:
 
     def __init__(self, rules: Rules, dtype: np.dtype[np.void]) -> None:
         self.rules, self.dtype = rules, dtype
-        start, is_legal, apply, foul, mask, observe = rules
+        start, is_legal, apply, foul, mask, observe, opening = rules
 
         @rule
         def act(state: State, action: int, by_caller: bool) -> None:
@@ -59,11 +59,11 @@ class Kernels:
                 state.reward[0] = state.reward[1] = 0.0
                 state.mover = state.player
                 state.illegal = not legal
-                state.fouls += not legal
             state.trace = branch(state.trace, action)
             if legal:
                 apply(state, action)
             else:
+                state.fouls[state.player] += 1
                 foul(state)
 
         @rule
@@ -74,12 +74,25 @@ class Kernels:
             else:
                 fill(legal, 0)
 
-        def restart(states: Array, slots: Array) -> None:
+        @rule
+        def open_at_random(state: State, moves: int) -> None:
+            while moves > 0 and state.end == End.NOT_YET:
+                mover = state.player
+                act(state, opening(state), False)
+                moves -= state.player != mover
+
+        def restart(states: Array, slots: Array, opening_moves: int) -> None:
             for slot in slots:
                 state = states[slot]
-                key = _new_episode(state)
-                start(state)
-                state.rng = branch(key, Purpose.CHANCE.value)
+                state.episode += 1
+                for moves in range(opening_moves, -1, -1):  # Fewer, if they end the game.
+                    key = _new_episode(state)
+                    start(state)
+                    state.rng = branch(key, Purpose.OPENING.value)
+                    open_at_random(state, moves)
+                    state.rng = branch(key, Purpose.CHANCE.value)
+                    if state.end == End.NOT_YET:
+                        break
 
         def play(
             states: Array, slots: Array, actions: Array, limit: int, strict: bool, by_caller: bool

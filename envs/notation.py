@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -52,6 +53,28 @@ def read_grid(lines: Sequence[str], rows: int, columns: int, symbols: str, about
     return np.array([list(line) for line in lines])
 
 
+def read_stones(text: str, rows: int, columns: int) -> tuple[Array, Array, int | None]:
+    """The cells of X and of O in a grid or on one line, and who moves, if an X or O follows."""
+    lines = grid_lines(text.upper().replace("/", "\n"))
+    cells, player = "".join(lines), None
+    if len(cells) == rows * columns + 1 and cells[-1] in "XO":
+        player, cells = "XO".index(cells[-1]), cells[:-1]
+        lines = [line for line in [*lines[:-1], lines[-1][:-1]] if line]
+    if len(lines) == 1:
+        if len(cells) != rows * columns:
+            raise InputError(
+                f"the position must be {rows * columns} cells and then X or O to move, "
+                f"not {len(cells)} characters ending in {cells[-1]!r}"
+            )
+        lines = [cells[first : first + columns] for first in range(0, len(cells), columns)]
+    elif len(lines) == rows + 1 and len(lines[-1]) == 1:
+        if lines[-1] not in "XO":
+            raise InputError(f"the side to move must be X or O, not {lines[-1]!r}")
+        lines.pop()  # Some row has the wrong length, which the next line reports.
+    symbols = read_grid(lines, rows, columns, "XO.-", "X, O, '.' and '-'")
+    return symbols == "X", symbols == "O", player
+
+
 def write_grid(symbols: Array) -> str:
     return "\n".join("".join(row) for row in symbols.tolist())
 
@@ -67,3 +90,10 @@ def labelled_grid(symbols: Array, row_names: Sequence[object] | None = None) -> 
         " ".join([name.rjust(margin), *(cell.rjust(width) for cell in cells)])
         for name, cells in lines
     )
+
+
+def status(record: Any, names: Sequence[str]) -> str:
+    """Who is to move in a two-player game, or how it ended."""
+    if not record["end"]:
+        return f"{names[record['player']]} to move"
+    return "a draw" if record["score"][0] == 0.5 else f"{names[record['score'].argmax()]} wins"

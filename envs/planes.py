@@ -30,7 +30,9 @@ def _lanes(context: Any, builder: Any, array_type: Any, array: Any, offset: Any)
 
 
 @instruction
-def _equal(_typing: Any, cells: Any, offset: Any, value: Any) -> Any:
+def equal(_typing: Any, cells: Any, offset: Any, value: Any) -> Any:
+    """Which of `cells[offset : offset + 32]` hold `value`, as bits."""
+
     def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         loaded = builder.load(_lanes(context, builder, cells, *args[:2]), align=1)
         first = builder.insert_element(_BYTES(None), args[2], ir.IntType(32)(0))
@@ -83,7 +85,7 @@ def ones(plane: Array, offset: int) -> Bits:
     """The ones among the 32 cells from `offset`, or among as many as are left, as bits."""
     if len(plane) >= LANES:
         first = min(offset, len(plane) - LANES)
-        return _equal(plane, first, 1) >> np.uint64(offset - first)
+        return equal(plane, first, 1) >> np.uint64(offset - first)
     bits = ZERO
     for cell in range(len(plane)):
         bits |= np.uint64(plane[cell] == 1) << np.uint64(cell)
@@ -104,8 +106,8 @@ def mark_equal(plane: Array, cells: Array, value: int) -> None:
     """Set `plane` to 1 where `cells`, which may be longer, holds `value`, and to 0 elsewhere."""
     if len(plane) >= LANES:
         for offset in range(0, len(plane) - LANES, LANES):
-            spread(plane, offset, _equal(cells, offset, value))
-        spread(plane, len(plane) - LANES, _equal(cells, len(plane) - LANES, value))
+            spread(plane, offset, equal(cells, offset, value))
+        spread(plane, len(plane) - LANES, equal(cells, len(plane) - LANES, value))
     else:
         for cell in range(len(plane)):
             plane[cell] = cells[cell] == value
@@ -116,3 +118,16 @@ def fill(plane: Array, value: int) -> None:
     cells = plane.flat  # LLVM turns this loop into `memset`, which it does not for a slice.
     for cell in range(plane.size):
         cells[cell] = value
+
+
+@rule
+def write_board(plane: Array, offset: int, bits: Bits) -> None:
+    """Write a bitboard to the 64 cells from `offset`."""
+    spread(plane, offset, bits)
+    spread(plane, offset + LANES, bits >> np.uint64(LANES))
+
+
+@rule
+def read_board(plane: Array) -> Bits:
+    """The bitboard of a plane of 64 cells."""
+    return equal(plane, 0, 1) | (equal(plane, LANES, 1) << np.uint64(LANES))

@@ -37,7 +37,7 @@ _ENGINE_FIELDS = [
     ("episode", "i8"),
     ("caller_seed", "u8"),
     ("opponent_seed", "u8"),
-    ("fouls", "i4"),  # the caller's illegal actions in this game
+    ("fouls", "i4", (2,)),  # each player's illegal actions in this game
     ("wanted_seat", "i1"),
     ("seat", "i1"),
     ("mover", "i1"),  # for whom the caller last moved
@@ -64,6 +64,11 @@ def capacity(needed: int) -> int:
     return size
 
 
+@rule
+def _no_opening(state: State) -> int:
+    return 0
+
+
 class Rules(NamedTuple):
     """A game, as functions marked with `@rule`."""
 
@@ -78,6 +83,21 @@ class Rules(NamedTuple):
     """Write all of an int8 (actions,) array for the player to move."""
     observe: Callable[[State, int, Array], None]
     """Write all of an int8 (planes, cells) array with what a player may know."""
+    opening: Callable[[State], int] = _no_opening
+    """A random legal action for the opening of a two-player game, drawn from the state's stream."""
+
+
+class SearchRules(NamedTuple):
+    """What a search needs beyond the `Rules`, in a game with no secrets and no chance."""
+
+    actions: Callable[[State, Array], int]
+    """List the legal actions in an array, and return how many there are."""
+    any_action: Callable[[State, Any], int]
+    """A uniformly random legal action, drawn from the given stream."""
+    restore: Callable[[State, Array], None]
+    """Rebuild the position from its mover's (planes, cells) observation, with player 0 to move."""
+    key: Callable[[State], Any]
+    """A 64-bit hash of all that decides the game's future."""
 
 
 @rule

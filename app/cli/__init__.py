@@ -7,6 +7,8 @@ import typer
 
 from plygym.cli.bench import bench
 from plygym.cli.listing import list_games
+from plygym.cli.study import studies
+from plygym.cli.tournament import tournament
 from plygym.cli.train import train
 from plygym.envs.errors import InputError, MissingExtraError
 
@@ -19,7 +21,9 @@ app = typer.Typer(
 )
 app.command("list")(list_games)
 app.command()(bench)
+app.command()(tournament)
 app.command()(train)
+app.add_typer(studies, name="study")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -29,13 +33,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(app(list(arguments) or ["--help"], prog_name="plygym", standalone_mode=False))
     except typer.TyperException as error:
         message = getattr(error, "format_message", error.__str__)()
-        if "No such command" in message:
-            names = (
-                each.name or each.callback.__name__
-                for each in app.registered_commands
-                if each.callback
-            )
-            message += f" Choose from: {', '.join(names)}"
+        context = getattr(error, "ctx", None)
+        if context and hasattr(context.command, "commands"):
+            message += f" Choose from: {', '.join(context.command.commands)}"
     except BrokenPipeError:
         raise
     except (InputError, MissingExtraError, OSError) as error:

@@ -7,7 +7,7 @@ from typing import Any
 from plygym.cli import flags
 from plygym.cli.output import announce_compiling, interval, print_json, print_table, progress_bar
 from plygym.envs.agent import resolve
-from plygym.envs.catalogue import find_game
+from plygym.envs.catalogue import Score, find_game
 from plygym.envs.options import parse_pairs
 
 _PERCENTILES = ("p95", "p85", "p15", "p5")
@@ -43,11 +43,12 @@ def compare(
 ) -> dict[str, Any]:
     """Evaluate agent specs, given by their labels, and return the document that `--json` prints."""
     # Imported here so that `plygym --help` and `plygym list` start without Numba.
-    from plygym.arena.evaluation import evaluate
-    from plygym.envs.engine import Setup
+    from plygym.arena.evaluation import evaluate, match_setup
 
-    built = Setup.parse(game, options).game
-    entry = built.entry
+    setup = match_setup(game, options)
+    built, entry = setup.game, setup.game.entry
+    if entry.players == 2:
+        options = {**options, "opponent": setup.opponent}
     for spec in agents.values():
         resolve(spec, built.briefing())  # A mistake in the last agent must not cost a long wait.
     episodes = entry.episodes if episodes is None else episodes
@@ -84,20 +85,26 @@ def compare(
 def print_comparison(comparison: dict[str, Any]) -> None:
     results: Sequence[dict[str, Any]] = comparison["results"]
     counts = [name for name in ("illegal", "truncated") if any(each[name] for each in results)]
-    headers = ["agent", "mean", "95%", "std", "in std", *_PERCENTILES, "vs best", "95%", *counts]
+    # Percentiles say nothing of scores that are only wins, draws and losses.
+    spread = {"std": ".1f", "within_std": ".0f", **dict.fromkeys(_PERCENTILES, "g")}
+    digits = 1
+    if comparison["score"] != Score.SHOTS.value:
+        digits, spread = 3, {"std": ".2f"}
+    if "distinct" in results[0]:
+        spread = {"seat0": ".3f", "seat1": ".3f", "distinct": "d"}
+    titles = [name.replace("within_std", "% in std") for name in spread]
+    headers = ["agent", "mean", "95%", *titles, "vs best", "95%", *counts]
     rows = []
     for each in results:
         gap, low, high = each["minus_best"].values()
-        is_best = each["agent"] == comparison["best"]
+        versus = f"{gap:+.{max(2, digits)}f}", interval(low, high, digits)
         rows.append(
             [
                 each["agent"],
-                f"{each['mean']:.2f}",
-                interval(each["ci_low"], each["ci_high"], 1),
-                f"{each['std']:.1f}",
-                f"{each['within_std']:.0f}%",
-                *(f"{each[name]:g}" for name in _PERCENTILES),
-                *(("best", "") if is_best else (f"{gap:+.2f}", interval(low, high, 1))),
+                f"{each['mean']:.{max(2, digits)}f}",
+                interval(each["ci_low"], each["ci_high"], digits),
+                *(format(each[name], form) for name, form in spread.items()),
+                *(("best", "") if each["agent"] == comparison["best"] else versus),
                 *(each[name] for name in counts),
             ]
         )

@@ -12,6 +12,12 @@ from plygym.cli.output import print_json, print_table
 from plygym.envs.agent import agent_factory, agent_names
 from plygym.envs.catalogue import CATALOGUE, find_game
 
+_TWO_PLAYER_OPTIONS = [
+    {"name": "opponent", "default": "random", "help": "any agent; none to move for both sides"},
+    {"name": "seat", "default": "random", "help": "0 moves first: 0, 1, random"},
+    {"name": "opening", "default": 0, "help": "random moves that begin each game (0 to 100)"},
+]
+
 
 def list_games(
     game: Annotated[str | None, typer.Argument(metavar="[GAME]")] = None, json: flags.Json = False
@@ -25,16 +31,21 @@ def list_games(
         if json:
             print_json(games)
         else:
-            print_table("Games", list(games[0]), [list(each.values()) for each in games], words=4)
+            print_table(
+                "Games", list(games[0]), [list(each.values()) for each in games], is_text=[True] * 4
+            )
         return
     entry, registered = find_game(game)
     options = _options(resolve_name(entry.game), {**entry.defaults, **registered})
+    options += _TWO_PLAYER_OPTIONS * (entry.players == 2)
     agents = [_agent(entry.name, name) for name in agent_names(entry.name)]
     if json:
         print_json({"id": entry.id, "options": options, "agents": agents, "ladder": entry.ladder})
         return
     rows = [(each["name"], _text(each["default"]), each["help"]) for each in options]
-    print_table(f"{entry.id}: {entry.about}", ("option", "default", "meaning"), rows, words=3)
+    print_table(
+        f"{entry.id}: {entry.about}", ("option", "default", "meaning"), rows, is_text=[True] * 3
+    )
     rows = []
     for agent in agents:
         rows.append((agent["name"], "", agent["about"]))
@@ -47,7 +58,7 @@ def list_games(
         "Give options as name:option=value,option=value. Every baseline also takes epsilon, its "
         f"share of random moves.\nLadder: {', '.join(entry.ladder)}"
     )
-    print_table("Agents", ("agent", "default", "meaning"), rows, note, words=3)
+    print_table("Agents", ("agent", "default", "meaning"), rows, note, is_text=[True] * 3)
 
 
 def _agent(game: str, name: str) -> dict[str, Any]:

@@ -5,6 +5,8 @@ import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
+from itertools import zip_longest
 from typing import Any
 
 from rich import box
@@ -24,12 +26,12 @@ def print_table(
     headers: Sequence[str],
     rows: Iterable[Sequence[object]],
     note: str = "",
-    words: int = 1,
+    is_text: Sequence[bool] = (True,),
 ) -> None:
-    """Print a table whose first `words` columns hold text, and the rest numbers."""
+    """Print a table with text to the left, and numbers, in the other columns, to the right."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
-    for index, header in enumerate(headers):
-        table.add_column(header, justify="left" if index < words else "right", overflow="fold")
+    for header, text in zip_longest(headers, is_text):
+        table.add_column(header, justify="left" if text else "right", overflow="fold")
     for row in rows:
         table.add_row(*map(str, row))
     # Names come from users, so nothing is markup. A file or a pipe has no width to wrap at.
@@ -75,6 +77,7 @@ def progress_bar() -> Iterator[Progress]:
         yield progress
 
 
+@cache
 def announce_compiling() -> None:
     """Say once, if it comes to that, why the command is slow to start."""
     from numba.core import event

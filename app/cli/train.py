@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from plygym.agents.settings import PRESETS, Settings, combine, read_config
+from plygym.agents.settings import PRESETS, Settings, combine
 from plygym.cli import flags
 from plygym.cli.bench import compare, print_comparison
 from plygym.cli.output import announce_compiling, print_json, progress_bar, say
 from plygym.envs.catalogue import find_game
 from plygym.envs.errors import InputError, import_extra
-from plygym.envs.options import parse_pairs, whole
+from plygym.envs.options import parse_pairs, read_toml, whole
 from plygym.envs.seeds import checked_seed
 
 if TYPE_CHECKING:
@@ -53,10 +53,10 @@ def train(
     given = {name: value for name, value in settings.items() if value is not None}
     layers = [
         {"env": registered},
-        read_config(config) if config else {},
+        read_toml(config) if config else {},
         {**given, "env": parse_pairs(options or [])},
     ]
-    preset_settings, env_options = combine(PRESETS[entry.name], *layers)
+    preset_settings, env_options = combine(PRESETS.get(entry.name, {}), *layers)
     if resume and overwrite:
         raise InputError("--resume and --overwrite exclude each other")
     training = import_extra("plygym.agents.training", "train", "training")

@@ -1,9 +1,8 @@
 """Battleship's options, and the game that the engine runs."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from plygym.envs.battleship.sea import LONGEST_SIDE, MARKS, MOST_SHIPS, PLACEMEN
 from plygym.envs.bits import Array
 from plygym.envs.errors import InputError
 from plygym.envs.game import Game, Layout, Record
-from plygym.envs.jit import kernel
+from plygym.envs.jit import state_kernel
 from plygym.envs.notation import cell_names, parse_cell
 from plygym.envs.options import Options, number, one_of, option, wholes
 
@@ -55,18 +54,15 @@ class BattleshipOptions(Options):
         return f"a board of {self.rows}x{self.columns}"
 
 
-@cache
-def _trial(size: int) -> Callable[[Array, int], bool]:
-    def fits(states: Array, placement: int) -> bool:
-        """Whether a placement finds layouts often enough that no reset will stall."""
-        sea, layouts, work = states[0], 0, 0
-        while layouts < _TRIAL_LAYOUTS and work < _TRIAL_WORK:
-            placed = attempt(sea, placement)
-            layouts += placed == sea.ships
-            work += (placed + 1) * (4 if placement == UNIFORM else sea.rows * (sea.length[0] + 2))
-        return layouts == _TRIAL_LAYOUTS
-
-    return kernel(fits, variant=size)
+@state_kernel
+def _fits(states: Array, placement: int) -> bool:
+    """Whether a placement finds layouts often enough that no reset will stall."""
+    sea, layouts, work = states[0], 0, 0
+    while layouts < _TRIAL_LAYOUTS and work < _TRIAL_WORK:
+        placed = attempt(sea, placement)
+        layouts += placed == sea.ships
+        work += (placed + 1) * (4 if placement == UNIFORM else sea.rows * (sea.length[0] + 2))
+    return layouts == _TRIAL_LAYOUTS
 
 
 def _half_of_the_cells(fleet: tuple[int, ...]) -> list[int]:
@@ -117,7 +113,7 @@ class Battleship(Game):
         for name, weight in given.items():
             placement = PLACEMENTS.index(one_of("placement", name, PLACEMENTS))
             weights[placement] = number(f"the weight of {name}", weight, 0, 1e100)
-            if weight and not _trial(self.blank.itemsize)(self.blank.copy(), placement):
+            if weight and not _fits(self.blank.copy(), placement):
                 raise InputError(
                     f"the fleet {options.fleet} cannot fit on {options.board} under placement "
                     f"{name!r}, or fits too tightly for it to find a layout"

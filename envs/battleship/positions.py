@@ -2,8 +2,6 @@
 
 import string
 from collections import Counter
-from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 
@@ -12,23 +10,20 @@ from plygym.envs.battleship.sea import WATER, Mark
 from plygym.envs.bits import Array
 from plygym.envs.errors import InputError
 from plygym.envs.game import Record
-from plygym.envs.jit import kernel
+from plygym.envs.jit import state_kernel
 from plygym.envs.notation import cell_name, grid_lines, read_grid, write_grid
 from plygym.envs.state import End
 
 
-@cache
-def _replayer(size: int) -> Callable[[Array, int, Array], None]:
-    def replay(states: Array, slot: int, shots: Array) -> None:
-        sea = states[slot]
-        launch(sea)
-        for cell in shots:
-            fire(sea, cell)
-        sea.shots = len(shots)
-        if sea.unhit == 0:
-            sea.end = End.TERMINATED
-
-    return kernel(replay, variant=size)
+@state_kernel
+def _replay(states: Array, slot: int, shots: Array) -> None:
+    sea = states[slot]
+    launch(sea)
+    for cell in shots:
+        fire(sea, cell)
+    sea.shots = len(shots)
+    if sea.unhit == 0:
+        sea.end = End.TERMINATED
 
 
 def grid(sea: Record, field: str) -> Array:
@@ -71,7 +66,7 @@ def read_position(text: str, states: Array, slot: int) -> None:
         )
     for ship, (_, row, column, vertical) in enumerate(ships):
         sea["row"][ship], sea["column"][ship], sea["vertical"][ship] = row, column, vertical
-    _replayer(states.itemsize)(states, slot, shots)
+    _replay(states, slot, shots)
 
 
 def _find_ships(symbols: Array, touching: bool) -> list[tuple[int, int, int, bool]]:

@@ -1,0 +1,1 @@
+"""The sources' results beside ours."""

@@ -1,0 +1,28 @@
+"""Results as tables that any output can show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: dict[str, str]
+    """Each column's name, and the format of its values; an empty format means text."""
+    rows: Sequence[Sequence[Any]]
+    note: str = ""
+
+    def document(self) -> dict[str, Any]:
+        rows = [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+        return {"title": self.title, "rows": rows, "note": self.note}
+
+    def cells(self) -> list[list[str]]:
+        """The rows as text. A missing value is None or NaN."""
+        return [
+            [
+                "-" if value is None or value != value else format(value, form)
+                for value, form in zip(row, self.columns.values(), strict=True)
+            ]
+            for row in self.rows
+        ]

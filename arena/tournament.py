@@ -1,0 +1,104 @@
+"""All against all."""
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from plygym.arena.evaluation import MOST_EPISODES, evaluate, match_setup
+from plygym.arena.ratings import ratings
+from plygym.arena.statistics import Array
+from plygym.envs.agent import AgentSpec, resolve
+from plygym.envs.catalogue import CATALOGUE, find_game
+from plygym.envs.errors import InputError
+from plygym.envs.options import whole
+
+MOST_AGENTS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Tournament:
+    """Each array is (agents, agents), for the row's agent against the column's."""
+
+    agents: list[str]
+    episodes: int
+    """Of each match."""
+    scores: Array
+    """The mean score, and NaN for an agent against itself."""
+    wins: Array
+    draws: Array
+    distinct: Array
+    illegal: Array
+
+    def standings(self) -> list[dict[str, Any]]:
+        """Each agent's results, the best first. A win counts 3 points and a draw 1."""
+        # A game that is played again and again is evidence once.
+        rated = ratings(self.scores, self.distinct)
+        rows = [
+            {
+                "agent": agent,
+                "score": float(np.nanmean(self.scores[row])),
+                "points": int(3 * self.wins[row].sum() + self.draws[row].sum()),
+                "wins": int(self.wins[row].sum()),
+                "draws": int(self.draws[row].sum()),
+                "losses": int(self.wins[:, row].sum()),
+                "illegal": int(self.illegal[row].sum()),
+                "distinct": int(self.distinct[row].sum()),
+                **dict(zip(("rating", "rating_low", "rating_high"), rated[row], strict=True)),
+            }
+            for row, agent in enumerate(self.agents)
+        ]
+        return sorted(rows, key=lambda row: row["score"], reverse=True)
+
+
+def tournament(
+    env_id: str,
+    agents: Sequence[str] | Mapping[str, AgentSpec] | None = None,
+    episodes: int | None = None,
+    seed: int = 0,
+    env_kwargs: Mapping[str, Any] | None = None,
+    *,
+    workers: int | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> Tournament:
+    """Play `episodes` games between each two agents, all pairs on the same starts from both seats.
+
+    `agents` are specs, or a mapping from names to specs; by default the game's ladder.
+    """
+    entry, options = find_game(env_id)[0], dict(env_kwargs or {})
+    if entry.players != 2:
+        games = ", ".join(name for name, each in CATALOGUE.items() if each.players == 2)
+        raise InputError(f"{entry.name} has one player; a tournament takes one of: {games}")
+    if options.keys() & {"opponent", "seat"}:
+        raise InputError("a tournament sets opponent and seat itself")
+    agents = entry.ladder if agents is None else agents
+    specs = dict(agents) if isinstance(agents, Mapping) else {str(spec): spec for spec in agents}
+    if not 2 <= len(specs) == len(agents) <= MOST_AGENTS:
+        raise InputError(f"a tournament takes 2 to {MOST_AGENTS} agents, each named once")
+    episodes = whole("episodes", entry.episodes if episodes is None else episodes, 2, MOST_EPISODES)
+    if episodes % 2:
+        raise InputError(
+            f"episodes must be even, to play each start from both seats, not {episodes}"
+        )
+    briefing = match_setup(env_id, options).game.briefing()
+    for spec in specs.values():
+        resolve(spec, briefing)  # A mistake in the last agent must not cost a long wait.
+
+    size = len(specs)
+    scores = np.full((size, size), np.nan)
+    wins, draws, distinct, illegal = np.zeros((4, size, size), np.int64)
+    for (one, agent), (other, opponent) in itertools.combinations(enumerate(specs.values()), 2):
+        against = {**options, "opponent": opponent, "seat": "random"}
+        result = evaluate(
+            env_id, agent, episodes, seed, against, workers=workers, progress=progress
+        )
+        assert result.match is not None
+        ours, theirs = result.scores, result.match.opponent_scores
+        both = (one, other), (other, one)
+        scores[both] = ours.mean(), theirs.mean()
+        wins[both] = (ours > theirs).sum(), (theirs > ours).sum()
+        illegal[both] = result.illegal, result.match.opponent_illegal
+        draws[both], distinct[both] = (ours == theirs).sum(), result.match.distinct
+    return Tournament(list(specs), episodes, scores, wins, draws, distinct, illegal)

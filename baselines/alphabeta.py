@@ -1,0 +1,103 @@
+"""The agents `minimax` and `alphabeta`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any, ClassVar
+
+import numpy as np
+
+from plygym.baselines.base import BaselineOptions
+from plygym.baselines.search import DEEPEST, INFINITY, Tactics, searcher, workspace
+from plygym.baselines.thinker import Thinker, clear
+from plygym.envs.agent import Briefing
+from plygym.envs.bits import Array
+from plygym.envs.errors import InputError
+from plygym.envs.jit import kernel
+from plygym.envs.options import option
+from plygym.envs.planes import flat_planes, total
+from plygym.envs.state import SearchRules
+
+MOST_NODES = 50_000_000  # For one move.
+
+
+@dataclass(frozen=True)
+class MinimaxOptions(BaselineOptions):
+    depth: int = option(2, "whole moves to look ahead", low=1, high=DEEPEST)
+
+
+@dataclass(frozen=True)
+class AlphaBetaOptions(BaselineOptions):
+    depth: int | None = option(
+        None, "whole moves to look ahead; 4 if nodes is not given either", low=1, high=DEEPEST
+    )
+    nodes: int | None = option(None, "positions to visit for a move", low=1, high=MOST_NODES)
+
+
+@cache
+def _kernel(tactics: Tactics, rules: SearchRules, dtype: Any) -> Callable[..., bool]:
+    search, prepare, restore = searcher(tactics, rules.key), tactics.prepare, rules.restore
+
+    def decide(
+        work: Any,
+        memory: Array,
+        slots: Array,
+        observations: Array,
+        masks: Array,
+        limits: tuple[int, int],
+        prune: bool,
+        must_finish: bool,
+        actions: Array,
+        values: Array,
+    ) -> bool:
+        root, (depth, nodes) = work[0][0], limits
+        for row, slot in enumerate(slots):
+            actions[row] = values[row] = 0
+            if total(masks[row]):
+                clear(root)
+                restore(root, flat_planes(observations[row]))
+                prepare(root)
+                action, values[row], finished = search(
+                    work, memory[slot], depth, nodes, prune, -INFINITY, INFINITY
+                )
+                actions[row] = max(0, action)
+                if must_finish and not finished:
+                    return False
+        return True
+
+    return kernel(decide, variant=dtype)
+
+
+class Minimax(Thinker):
+    """Searches every line to a depth, with the game's own evaluation there."""
+
+    options_type: ClassVar[type[BaselineOptions]] = MinimaxOptions
+    prunes: ClassVar[bool] = False
+
+    def prepare(self, briefing: Briefing) -> None:
+        super().prepare(briefing)
+        self.tactics: Tactics = resolve_name(self.game.entry.tactics)
+        self.work = workspace(self.game, self.tactics)
+        self.nodes: int | None = getattr(self.options, "nodes", None)
+        self.depth: int = self.options.depth or (DEEPEST if self.nodes else 4)
+        self.values = np.empty(0, np.int64)
+        """The values of the last few rows searched, for their movers; a forced win is `WIN`."""
+
+    def think(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
+        decide = _kernel(self.tactics, self.game.search_rules, self.work[0].dtype)
+        self.values = np.empty(len(slots), np.int64)
+        limits = self.depth, self.nodes or MOST_NODES
+        views = self.memory, slots, observations, masks
+        if not decide(self.work, *views, limits, self.prunes, not self.nodes, actions, self.values):
+            raise InputError(
+                f"depth={self.depth} takes more than {MOST_NODES:,} positions for one move of "
+                f"{self.game.entry.name}; lower it, or use alphabeta:nodes=N"
+            )
+
+
+class AlphaBeta(Minimax):
+    """Minimax's value at less cost: iterative deepening, a transposition table, move ordering."""
+
+    options_type = AlphaBetaOptions
+    prunes = True

@@ -1,0 +1,108 @@
+"""Evaluations of the draughts games."""
+
+import numpy as np
+
+from plygym.baselines.search import Tactics
+from plygym.envs.bits import Array, Bits, count, lowest, reverse, wide, without_lowest
+from plygym.envs.draughts.moves import DARK, plain_moves
+from plygym.envs.draughts.rules import Board, actions, apply
+from plygym.envs.jit import rule
+
+_BACK_ROW = np.uint64(0x54 << 56)  # Without the corner, which guards nothing.
+_CENTRE = np.uint64(0x00003C3C3C3C0000)
+_SIDES = np.uint64(0x8181818181818181)
+_FAR_HALF, _FAR_ROWS = np.uint64(0xFFFFFFFF), np.uint64(0xFFFFFF)
+
+
+@rule
+def _advance(men: Bits) -> int:
+    """The rows that men have gone, in all."""
+    odd, pairs = np.uint64(0x00FF00FF00FF00FF), np.uint64(0x0000FFFF0000FFFF)
+    return wide(count(men & odd) + 2 * count(men & pairs) + 4 * count(men & _FAR_HALF))
+
+
+@rule
+def _material(pieces: Bits, kings: Bits, russian: bool) -> int:
+    return wide(100 * count(pieces) + (180 if russian else 40) * count(pieces & kings))
+
+
+@rule
+def _placing(pieces: Bits, kings: Bits, crowd: int) -> int:
+    """For a side that goes up. The back row matters in a crowd, and a run for the crown after."""
+    men = pieces & ~kings
+    guard = count(men & _BACK_ROW) * crowd // 2
+    run = _advance(men) * (28 - crowd) // 8 + 6 * count(men & _FAR_ROWS)
+    return wide(guard + run + 5 * count(pieces & _CENTRE) - 2 * count(pieces & _SIDES))
+
+
+@rule
+def _distance(hunters: Bits, prey: Bits) -> int:
+    """The steps from each hunter to its nearest prey, in all."""
+    steps = 0
+    while hunters:
+        cell, others, nearest = lowest(hunters), prey, 7
+        while others:
+            other = lowest(others)
+            nearest = min(nearest, max(abs(cell // 8 - other // 8), abs(cell % 8 - other % 8)))
+            others = without_lowest(others)
+        steps += nearest
+        hunters = without_lowest(hunters)
+    return steps
+
+
+@rule
+def _evaluate(board: Board) -> int:
+    own, other, kings = board.own, board.other, board.kings
+    crowd = count(own | other)
+    lead = _material(own, kings, board.russian) - _material(other, kings, board.russian)
+    value = lead + lead * (24 - crowd) // 32  # The side ahead gains by exchanges.
+    value += _placing(own, kings, crowd) - _placing(reverse(other), reverse(kings), crowd)
+    if not board.russian and lead != 0:  # Short kings must walk up to what they would catch.
+        value += (
+            -3 * _distance(own & kings, other) if lead > 0 else 3 * _distance(other & kings, own)
+        )
+    return wide(value - int(value * board.quiet / (2 * board.draw_plies)))
+
+
+@rule
+def _ease(pieces: Bits, kings: Bits, empty: Bits) -> int:
+    """How well a side that goes up stands in giveaway. The weights were tuned by self-play.
+
+    It wants few men, and spare moves for them: who has those chooses when to be captured.
+    """
+    men, moves = pieces & ~kings, 0
+    for direction in range(4):
+        moves += count(plain_moves(men, pieces & kings, direction, empty, False))
+    return wide(
+        31 * moves
+        + 44 * min(moves, 4)
+        - 106 * count(men)
+        + 52 * count(pieces & kings)
+        - 13 * _advance(men)
+        - 21 * count(men & _BACK_ROW)
+        - 27 * count(pieces & _SIDES)
+        + 21 * count(pieces & _CENTRE)
+    )
+
+
+@rule
+def _evaluate_giveaway(board: Board) -> int:
+    empty = DARK & ~(board.own | board.other)
+    theirs = _ease(reverse(board.other), reverse(board.kings), reverse(empty))
+    return _ease(board.own, board.kings, empty) - theirs
+
+
+@rule
+def _candidates(board: Board, out: Array, hints: Array) -> int:
+    listed = actions(board, out)
+    hints[:listed] = 0
+    return listed
+
+
+@rule
+def _is_quiet(board: Board) -> bool:
+    return not board.must_capture
+
+
+TACTICS = Tactics(apply, _candidates, _evaluate, _is_quiet)
+GIVEAWAY_TACTICS = Tactics(apply, _candidates, _evaluate_giveaway, _is_quiet)

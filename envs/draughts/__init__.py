@@ -1,0 +1,1 @@
+"""Russian draughts, giveaway and English checkers."""

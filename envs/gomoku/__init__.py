@@ -1,0 +1,1 @@
+"""Five in a row, and tic-tac-toe as its smallest case."""
