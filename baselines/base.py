@@ -29,10 +29,10 @@ class BaselineOptions(Options):
 
 @kernel
 def _within(slots: Array, size: int) -> bool:
-    for slot in slots:  # noqa: SIM110
-        if not 0 <= slot < size:
-            return False
-    return True
+    within = True
+    for row in range(len(slots)):
+        within &= 0 <= slots[row] < size
+    return within
 
 
 @kernel
@@ -105,8 +105,8 @@ class Baseline(ABC):
 
 @kernel
 def _at_random(memory: Array, slots: Array, masks: Array, actions: Array) -> None:
-    for row, slot in enumerate(slots):
-        actions[row] = any_legal(memory[slot], masks[row])
+    for row in range(len(slots)):
+        actions[row] = any_legal(memory[np.uint64(slots[row])], masks[row])
 
 
 class Random(Baseline):

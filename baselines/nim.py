@@ -7,7 +7,7 @@ from plygym.baselines.thinker import Thinker
 from plygym.envs.bits import Array, wide
 from plygym.envs.chance import best_legal
 from plygym.envs.jit import kernel, rule
-from plygym.envs.nim.rules import Nim, actions, apply, restore
+from plygym.envs.nim.rules import Nim, actions, apply, restore, stones_left
 from plygym.envs.planes import flat_planes
 
 
@@ -15,13 +15,13 @@ from plygym.envs.planes import flat_planes
 def _winning_moves(nim: Nim) -> int:
     """How many moves leave the other side lost. A heap offers one at most."""
     xor = large = 0
-    for heap in range(nim.heaps):
+    for heap in range(wide(nim.heaps)):
         xor ^= nim.stones[heap]
         large += nim.stones[heap] > 1
     if nim.misere and large == 1:
         return 1  # Cut the large heap so as to leave an odd number of single stones.
     moves = 0
-    for heap in range(nim.heaps):
+    for heap in range(wide(nim.heaps)):
         stones = wide(nim.stones[heap])
         moves += (stones > 0 and xor == 0) if nim.misere and large == 0 else stones ^ xor < stones
     return moves
@@ -55,8 +55,8 @@ def _best_takes(
     nim = states[0]
     for row, slot in enumerate(slots):
         restore(nim, flat_planes(boards[row]))
-        left = nim.stones.sum()
-        for heap in range(nim.heaps):
+        left = stones_left(nim)
+        for heap in range(wide(nim.heaps)):
             stones = wide(nim.stones[heap])
             for taken in range(1, stones + 1):
                 nim.stones[heap] = stones - taken

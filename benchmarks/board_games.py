@@ -10,13 +10,13 @@ import numpy as np
 import pettingzoo
 import pgx
 import pyspiel
-from pgx.experimental import auto_reset
+from pgx.experimental import act_randomly, auto_reset
 
 import plygym
 from benchmarks.harness import Job, compare, vector_play
 
 
-def pgx_play(name: str, games: int = 1024) -> Job:
+def pgx_play(name: str, games: int = 1024, own_sampler: bool = False) -> Job:
     """One jitted call a step, which draws the actions too."""
     env = pgx.make(name)
     step = jax.vmap(auto_reset(env.step, env.init))
@@ -24,10 +24,14 @@ def pgx_play(name: str, games: int = 1024) -> Job:
     @jax.jit
     def advance(state: Any, key: Any) -> Any:
         key, choice, reset = jax.random.split(key, 3)
-        # One draw a game costs JAX far less than `categorical`, which makes one for each action.
-        passed = jnp.cumsum(state.legal_action_mask, axis=1)
-        skipped = jax.random.uniform(choice, (games, 1)) * passed[:, -1:]
-        return step(state, (passed <= skipped).sum(axis=1), jax.random.split(reset, games)), key
+        if own_sampler:
+            actions = act_randomly(choice, state.legal_action_mask)
+        else:  # One draw a game, where Pgx's sampler makes one for each action.
+            passed = jnp.cumsum(state.legal_action_mask, axis=1)
+            actions = (passed <= jax.random.uniform(choice, (games, 1)) * passed[:, -1:]).sum(
+                axis=1
+            )
+        return step(state, actions, jax.random.split(reset, games)), key
 
     key = jax.random.PRNGKey(0)
     state = jax.vmap(env.init)(jax.random.split(key, games))
@@ -128,7 +132,9 @@ def reversi_searches(simulations: int = 1000) -> tuple[Job, Job]:
 def main() -> None:
     random.seed(0)
     for game, peer in (("Reversi", "othello"), ("TicTacToe", "tic_tac_toe")):
-        compare(f"{game}, 1,024 games", vector_play(game, opponent=None), "Pgx", pgx_play(peer))
+        case, ours = f"{game}, 1,024 games", vector_play(game, opponent=None)
+        compare(case, ours, "Pgx with its `act_randomly`", pgx_play(peer, own_sampler=True))
+        compare(case, ours, "Pgx with a cheaper sampler", pgx_play(peer))
     spiel = {
         "Reversi": pyspiel.load_game("othello"),
         "Gomoku": pyspiel.load_game("gomoku"),

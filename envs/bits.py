@@ -22,6 +22,9 @@ ALL = ~ZERO
 # A narrow or unsigned number as an int64, which `int` does not give in compiled code.
 wide = cast(Callable[[Any], int], np.int64)
 
+_BYTE_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
+_NTH_IN_BYTE = np.argsort(1 - _BYTE_BITS, kind="stable").astype(np.uint8)
+
 
 @instruction
 def count(_typing: Any, bits: Any) -> Any:
@@ -41,6 +44,13 @@ def lowest(_typing: Any, bits: Any) -> Any:
 def reverse(_typing: Any, bits: Any) -> Any:
     """The bits in the opposite order, which turns an 8x8 board half round."""
     return types.uint64(types.uint64), lambda _c, builder, _s, args: builder.bitreverse(args[0])
+
+
+@rule
+def quotient(number: int, divisor: int) -> tuple[int, int]:
+    """`divmod` for small numbers that are not negative, at a third of its cost."""
+    whole = wide(np.uint32(number) // np.uint32(divisor))
+    return whole, number - whole * wide(divisor)
 
 
 @rule
@@ -68,13 +78,12 @@ def without_lowest(bits: Bits) -> Bits:
 def nth(bits: Bits, skipped: int) -> int:
     """The index of the set bit that has `skipped` set bits below it."""
     index = 0
-    for level in range(6):  # By halving, with no branch: a random one is always mispredicted.
-        width = 32 >> level
-        lower = count(bits & span(index, width))
-        beyond = wide(skipped >= lower)
-        index += width * beyond
-        skipped -= lower * beyond
-    return index
+    for width in (32, 16, 8):  # By halving, with no branch: a random one is often mispredicted.
+        lower = count(bits & span(0, width))
+        beyond = -wide(skipped >= lower)
+        bits >>= np.uint64(width & beyond)
+        index, skipped = index + (width & beyond), skipped - (lower & beyond)
+    return index + wide(_NTH_IN_BYTE[bits & np.uint64(255), skipped & 7])
 
 
 @rule

@@ -40,6 +40,12 @@ def branch(key: Bits, number: int) -> Bits:
 
 
 @rule
+def hash_on(bits: Bits, number: Bits) -> Bits:
+    """The hash `bits`, with one more number in it."""
+    return mix(bits + _GOLDEN + np.uint64(number))
+
+
+@rule
 def draw(stream: Stream) -> Bits:
     stream.rng += _GOLDEN
     return mix(stream.rng)
@@ -60,6 +66,9 @@ def fraction(stream: Stream) -> float:
 @rule
 def any_legal(stream: Stream, mask: Array) -> int:
     """A uniformly random action of an int8 mask; 0 if it is empty."""
+    if len(mask) <= LANES:
+        legal = ones(mask, 0)
+        return nth(legal, below(stream, count(legal))) if legal else 0
     skipped = below(stream, total(mask))
     first = passed = seen = 0
     for offset in range(0, len(mask), LANES):  # With no branch, as in `nth`.

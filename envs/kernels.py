@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 
 from plygym.envs.bits import Array
-from plygym.envs.chance import Purpose, branch
+from plygym.envs.chance import Purpose, branch, hash_on
 from plygym.envs.jit import kernel, rule
 from plygym.envs.planes import fill, flat_planes
 from plygym.envs.state import NOBODY, RANDOM_SEAT, End, Rules, State
 
 Outcome = tuple[float, float, int, int, bool, bool]
 """The rewards of players 0 and 1, the player to move, the `End`, `illegal` and `wasted`."""
+
+# Numba tests each signed index for being negative, unless it is masked so that it cannot be.
+_LOW_BITS = 0xFFFFFFFF
 
 
 @rule
@@ -59,7 +62,7 @@ class Kernels:
                 state.reward[0] = state.reward[1] = 0.0
                 state.mover = state.player
                 state.illegal = not legal
-            state.trace = branch(state.trace, action)
+            state.trace = hash_on(state.trace, action)
             if legal:
                 apply(state, action)
             else:
@@ -98,14 +101,18 @@ class Kernels:
             states: Array, slots: Array, actions: Array, limit: int, strict: bool, by_caller: bool
         ) -> int:
             """Play an action in each unfinished game, or return the first row that is refused."""
-            for row, slot in enumerate(slots):
-                state, action = states[slot], actions[row]
-                if state.end == End.NOT_YET:  # noqa: SIM102
-                    if not 0 <= action < limit or (strict and not is_legal(state, action)):
-                        return row
-            for row, slot in enumerate(slots):
-                if states[slot].end == End.NOT_YET:
-                    act(states[slot], actions[row], by_caller)
+            doubtful = strict
+            for row in range(len(actions)):
+                doubtful |= not 0 <= actions[row] < limit
+            for row in range(len(slots) if doubtful else 0):
+                state, action = states[slots[row]], actions[row]
+                allowed = 0 <= action < limit and (not strict or is_legal(state, action))
+                if state.end == End.NOT_YET and not allowed:
+                    return row
+            for row in range(len(slots)):
+                state = states[np.uint64(slots[row])]
+                if state.end == End.NOT_YET:
+                    act(state, actions[row] & _LOW_BITS, by_caller)
             return -1
 
         def turn(
@@ -131,12 +138,13 @@ class Kernels:
             players: Array,
         ) -> None:
             """Write what the caller learns of each game in `slots` to that game's row."""
-            for slot in slots:
+            for row in range(len(slots)):
+                slot = np.uint64(slots[row])
                 state = states[slot]
-                players[slot] = _viewer(state)
-                show(state, _viewer(state), observations[slot], masks[slot])
-                numbers[0, slot] = state.reward[state.mover]
-                numbers[1, slot] = state.score[state.mover]
+                players[slot] = viewer = _viewer(state)
+                show(state, viewer, observations[slot], masks[slot])
+                numbers[0, slot] = state.reward[state.mover & 1]
+                numbers[1, slot] = state.score[state.mover & 1]
                 flags[0, slot] = state.end == End.TERMINATED
                 flags[1, slot] = state.end == End.TRUNCATED
                 flags[2, slot] = state.illegal

@@ -4,6 +4,7 @@ LLVM vectorises a plain loop only from about 128 bytes on, and most boards are s
 here are contiguous, with one byte an item.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,46 +17,54 @@ from plygym.envs.jit import instruction, rule
 
 LANES = 32
 
-_BYTES = ir.VectorType(ir.IntType(8), LANES)
-_FLAGS = ir.VectorType(ir.IntType(1), LANES)
+_FEW_LANES = 8  # For boards of fewer than `LANES` cells.
 
 
-def _lanes(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
-    """A pointer to 32 bytes of an array. With Numba's bounds checks on, it is checked too."""
-    view = context.make_array(array_type)(context, builder, array)
-    if context.enable_boundscheck:
-        for index in (offset, builder.add(offset, offset.type(LANES - 1))):
-            cgutils.do_boundscheck(context, builder, index, view.nitems)
-    return builder.bitcast(builder.gep(view.data, [offset]), _BYTES.as_pointer())
+def _vector_instructions(lanes: int) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    bytes_type, bits_type = ir.VectorType(ir.IntType(8), lanes), ir.IntType(lanes)
+
+    def address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
+        view = context.make_array(array_type)(context, builder, array)
+        if context.enable_boundscheck:
+            for index in (offset, builder.add(offset, offset.type(lanes - 1))):
+                cgutils.do_boundscheck(context, builder, index, view.nitems)
+        return builder.bitcast(builder.gep(view.data, [offset]), bytes_type.as_pointer())
+
+    @instruction
+    def equal(_typing: Any, cells: Any, offset: Any, value: Any) -> Any:
+        """Which of `cells[offset : offset + lanes]` hold `value`, as bits."""
+
+        def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+            loaded = builder.load(address(context, builder, cells, *args[:2]), align=1)
+            first = builder.insert_element(bytes_type(None), args[2], ir.IntType(32)(0))
+            wanted = builder.shuffle_vector(
+                first, first, ir.VectorType(ir.IntType(32), lanes)(None)
+            )
+            flags = builder.icmp_unsigned("==", loaded, wanted)
+            return builder.zext(builder.bitcast(flags, bits_type), ir.IntType(64))
+
+        signature = types.uint64(cells, types.int64, types.uint8)
+        return (signature, generate) if cells.layout == "C" else None
+
+    @instruction
+    def spread(_typing: Any, plane: Any, offset: Any, bits: Any) -> Any:
+        """Write the low bits to `plane[offset : offset + lanes]` as zeros and ones."""
+
+        def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+            low = builder.trunc(args[2], bits_type)
+            flags = builder.bitcast(low, ir.VectorType(ir.IntType(1), lanes))
+            target = address(context, builder, plane, *args[:2])
+            builder.store(builder.zext(flags, bytes_type), target, align=1)
+            return context.get_dummy_value()
+
+        signature = types.none(plane, types.int64, types.uint64)
+        return (signature, generate) if plane.layout == "C" else None
+
+    return equal, spread
 
 
-@instruction
-def equal(_typing: Any, cells: Any, offset: Any, value: Any) -> Any:
-    """Which of `cells[offset : offset + 32]` hold `value`, as bits."""
-
-    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        loaded = builder.load(_lanes(context, builder, cells, *args[:2]), align=1)
-        first = builder.insert_element(_BYTES(None), args[2], ir.IntType(32)(0))
-        wanted = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
-        flags = builder.icmp_unsigned("==", loaded, wanted)
-        return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
-
-    signature = types.uint64(cells, types.int64, types.uint8)
-    return (signature, generate) if cells.layout == "C" else None
-
-
-@instruction
-def spread(_typing: Any, plane: Any, offset: Any, bits: Any) -> Any:
-    """Write the low 32 of `bits` to `plane[offset : offset + 32]` as zeros and ones."""
-
-    def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        flags = builder.bitcast(builder.trunc(args[2], ir.IntType(LANES)), _FLAGS)
-        target = _lanes(context, builder, plane, *args[:2])
-        builder.store(builder.zext(flags, _BYTES), target, align=1)
-        return context.get_dummy_value()
-
-    signature = types.none(plane, types.int64, types.uint64)
-    return (signature, generate) if plane.layout == "C" else None
+equal, spread = _vector_instructions(LANES)
+_equal_few, _spread_few = _vector_instructions(_FEW_LANES)
 
 
 @instruction
@@ -87,8 +96,13 @@ def ones(plane: Array, offset: int) -> Bits:
         first = min(offset, len(plane) - LANES)
         return equal(plane, first, 1) >> np.uint64(offset - first)
     bits = ZERO
-    for cell in range(len(plane)):
-        bits |= np.uint64(plane[cell] == 1) << np.uint64(cell)
+    if len(plane) >= _FEW_LANES:
+        for chunk in range(LANES // _FEW_LANES):
+            first = min(chunk * _FEW_LANES, len(plane) - _FEW_LANES)
+            bits |= _equal_few(plane, first, 1) << np.uint64(first)
+    else:
+        for cell in range(len(plane)):
+            bits |= np.uint64(plane[cell] == 1) << np.uint64(cell)
     return bits
 
 
@@ -108,6 +122,12 @@ def mark_equal(plane: Array, cells: Array, value: int) -> None:
         for offset in range(0, len(plane) - LANES, LANES):
             spread(plane, offset, equal(cells, offset, value))
         spread(plane, len(plane) - LANES, equal(cells, len(plane) - LANES, value))
+    elif len(plane) >= _FEW_LANES:
+        last = len(plane) - _FEW_LANES
+        for first in (0, _FEW_LANES, 2 * _FEW_LANES):
+            if first < last:
+                _spread_few(plane, first, _equal_few(cells, first, value))
+        _spread_few(plane, last, _equal_few(cells, last, value))
     else:
         for cell in range(len(plane)):
             plane[cell] = cells[cell] == value

@@ -18,6 +18,9 @@ from plygym.envs.state import End
 
 Info = dict[str, Any]
 
+# An enum's members are slow to look up.
+_SAME_STEP, _DISABLED = AutoresetMode.SAME_STEP, AutoresetMode.DISABLED
+
 
 class GameVectorEnv(VectorEnv[Array, Array, Array]):
     """A batch of games that equals `SyncVectorEnv` over the single env, step for step."""
@@ -48,6 +51,9 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         self.single_action_space = self.game.action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+        told = True, True, self.game.reports_waste, self.game.entry.players == 2
+        keys = enumerate(("action_mask", "illegal", "wasted", "player"))
+        self._keys = [(key, f"_{key}", index) for index, key in keys if told[index]]
         self._everywhere = np.ones(self.num_envs, np.bool_)
         self._elapsed = np.zeros(self.num_envs, np.int64)
         self._ended = self._batch.slots[:0]
@@ -72,13 +78,14 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
         batch, mode = self._batch, self.autoreset_mode
         self._check_started()
-        if mode is AutoresetMode.DISABLED and len(self._ended):
+        if mode is _DISABLED and len(self._ended):
             raise ResetNeeded(f"game {self._ended[0]} is over: reset it with a reset_mask")
         batch.play(batch.slots, actions)
         self._started = False  # If an opponent or a start raises, the batch is half stepped.
         if self._limit is not None:
             self._elapsed += 1
-        batch.reply()
+        if batch.opponent is not None:
+            batch.reply()
         if len(self._ended):
             self._begin(self._ended)
         report = batch.report()
@@ -89,12 +96,14 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
             truncated |= late
             batch.states["end"][late & ~scored] = End.TRUNCATED
             over = scored | late
-        self._ended = over.nonzero()[0]
-        if mode is AutoresetMode.SAME_STEP and len(self._ended):
-            rewards, terminated, truncated = rewards.copy(), terminated.copy(), truncated.copy()
-            info = self._reset_now(report, over, scored)
-        else:
-            info = self._info(report) | self._scores(report, scored)
+        self._ended = ended = over.nonzero()[0]
+        resets_now = len(ended) and mode is _SAME_STEP
+        info = self._info(report, ended if resets_now else None)
+        if len(ended) and (over is scored or scored.any()):
+            info["score"], info["_score"] = report.numbers[1], scored
+        if resets_now:
+            report = report._replace(numbers=report.numbers.copy(), flags=report.flags.copy())
+            info = self._reset_now(report, over, info)
         self._started = True
         return report.observations, rewards, terminated, truncated, info
 
@@ -143,10 +152,9 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         if self._limit is not None:
             self._elapsed[slots] = 0
 
-    def _reset_now(self, report: Report, over: Array, scored: Array) -> Info:
+    def _reset_now(self, report: Report, over: Array, final: Info) -> Info:
         """Start new games in the step that ended the old ones, and rewrite their rows."""
         batch, ended = self._batch, self._ended
-        final = self._info(report, ended) | self._scores(report, scored)
         last_views = np.full(self.num_envs, None)
         for slot, observation in zip(ended.tolist(), report.observations[ended], strict=True):
             last_views[slot] = observation
@@ -162,27 +170,15 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
 
     def _info(self, report: Report, slots: Array | None = None) -> Info:
         """Gymnasium's vector info for all games, or for `slots` with zeros elsewhere."""
-        info = {"action_mask": report.masks, "illegal": report.flags[2]}
-        if self.game.reports_waste:
-            info["wasted"] = report.flags[3]
-        if self.game.entry.players == 2:
-            info["player"] = report.players
         present = self._everywhere
         if slots is not None:
             present = np.zeros(self.num_envs, np.bool_)
             present[slots] = True
-            for key, values in info.items():
-                info[key] = np.zeros(values.shape, values.dtype)
-                info[key][slots] = values[slots]
-        for key in list(info):
-            info["_" + key] = present.copy()
+        info = {}
+        values = report.masks, report.flags[2], report.flags[3], report.players
+        for key, mask_key, index in self._keys:
+            info[key], info[mask_key] = values[index], present.copy()
+            if slots is not None:
+                info[key] = np.zeros(values[index].shape, values[index].dtype)
+                info[key][slots] = values[index][slots]
         return info
-
-    def _scores(self, report: Report, scored: Array) -> Info:
-        if not len(self._ended) or not (self._limit is None or scored.any()):
-            return {}
-        same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
-        return {
-            "score": report.numbers[1].copy() if same_step else report.numbers[1],
-            "_score": scored,
-        }

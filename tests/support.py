@@ -36,6 +36,11 @@ def pick(generator, mask):
     return int(generator.choice(np.flatnonzero(mask))) if mask.any() else 0
 
 
+def play(env, moves):
+    """Play moves in the game's notation, and return what the last step gave."""
+    return [env.step(action) for move in moves.split() for action in env.parse_move(move)][-1]
+
+
 def play_out(env, seed, most=100_000):
     """Play random legal actions to the end or for `most` steps, and return what each step gave."""
     generator, steps = np.random.default_rng(seed), []

@@ -75,7 +75,7 @@ def test_importing_loads_neither_torch_nor_numba():
 
 
 def test_games_compiled_apart_load_together_without_compiling(tmp_path):
-    games = ['["Battleship", {}]', '["Battleship", {"rows": 20}]']
+    games = ['["Battleship", {}]', '["Battleship", {"rows": 20}]', '["Reversi", {}]', '["Nim", {}]']
     cold = {"env": {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}}
     with ThreadPoolExecutor() as pool:
         apart = list(pool.map(lambda game: python(PLAY, game, **cold).split(), games))

@@ -12,7 +12,7 @@ from plygym.cli.output import print_json, print_table
 from plygym.envs.agent import agent_factory, agent_names
 from plygym.envs.catalogue import CATALOGUE, find_game
 
-_TWO_PLAYER_OPTIONS = [
+_TWO_PLAYER_OPTIONS: list[dict[str, Any]] = [
     {"name": "opponent", "default": "random", "help": "any agent; none to move for both sides"},
     {"name": "seat", "default": "random", "help": "0 moves first: 0, 1, random"},
     {"name": "opening", "default": 0, "help": "random moves that begin each game (0 to 100)"},

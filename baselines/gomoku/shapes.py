@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.bits import ZERO, Bits, bit, count, span, wide
+from plygym.envs.bits import ZERO, Bits, bit, count, quotient, span, wide
 from plygym.envs.game import Game
 from plygym.envs.gomoku import rules
-from plygym.envs.gomoku.rules import DIRECTIONS, EMPTY, Board, on_board
+from plygym.envs.gomoku.rules import DIRECTIONS, EMPTY, Board, line_through, on_board
 from plygym.envs.jit import rule
 from plygym.envs.planes import fill
 
@@ -65,11 +65,11 @@ def shape_at(board: Board, player: int, cell: int, direction: int) -> int:
 
 
 @rule
-def _shape(own: Bits, other: Bits, place: int, length: int, connect: int) -> int:
-    """The shape that a stone at `place` makes on a line of `length` cells, given as bits."""
+def _shape(own: Bits, other: Bits, place: int, ends: tuple[int, int], connect: int) -> int:
+    """The shape that a stone at `place` makes on a line whose bits run between `ends`."""
     own |= bit(place)
     fewest, ways, gaps = connect - 1, 0, ZERO
-    for first in range(max(0, place - connect + 1), min(place, length - connect) + 1):
+    for first in range(max(ends[0], place - connect + 1), min(place, ends[1] - connect + 1) + 1):
         window = span(first, connect)
         missing = count(window & ~own) + (connect if window & other else 0)
         if missing < fewest:
@@ -111,21 +111,22 @@ def _set_shapes(board: Board, player: int, cell: int, shapes: int) -> None:
 @rule
 def _reshape(board: Board, row: int, column: int, direction: int, reach: int) -> None:
     """Find again the shapes of the empty cells within `reach` of a cell, along one line."""
-    (down, right), centre = DIRECTIONS[direction], 0
-    while on_board(board, row - down, column - right):
-        row, column, centre = row - down, column - right, centre + 1
-    first, stride = row * board.columns + column, down * board.columns + right
-    length, black, white = 0, ZERO, ZERO
-    while on_board(board, row + length * down, column + length * right):
-        stone = board.cells[first + length * stride]
-        black |= np.uint64(stone == 0) << length
-        white |= np.uint64(stone == 1) << length
-        length += 1
-    for place in range(max(0, centre - reach), min(length, centre + reach + 1)):
-        cell = first + place * stride
+    down, right = DIRECTIONS[direction]
+    line, centre = line_through(board, row, column, direction)
+    before, after = (row, board.rows - 1 - row) if down else (board.columns, board.columns)
+    if right:
+        sides = wide(column), board.columns - 1 - column
+        before, after = min(before, sides[wide(right < 0)]), min(after, sides[wide(right > 0)])
+    for step in range(-min(reach, before), min(reach, after) + 1):
+        cell = (row + step * down) * board.columns + column + step * right
         for player in range(2 if board.cells[cell] == EMPTY else 0):
-            own, other = (black, white) if player == 0 else (white, black)
-            shape = _shape(own, other, place, length, board.connect)
+            own, other = (
+                np.uint64(board.lines[line, player]),
+                np.uint64(board.lines[line, 1 - player]),
+            )
+            shape = _shape(
+                own, other, centre + step, (centre - before, centre + after), board.connect
+            )
             change = (shape ^ shape_at(board, player, cell, direction)) << 4 * direction
             if change:
                 _set_shapes(board, player, cell, wide(board.shapes[player, cell]) ^ change)
@@ -150,6 +151,6 @@ def apply(board: Board, cell: int) -> None:
     rules.apply(board, cell)
     for player in range(2):
         _set_shapes(board, player, cell, 0)
-    row, column = divmod(cell, board.columns)
+    row, column = quotient(cell, board.columns)
     for direction in range(4):
         _reshape(board, row, column, direction, board.connect - 1)

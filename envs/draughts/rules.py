@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from plygym.envs.bits import ZERO, Array, Bits, bit, count, has, list_bits, nth, reverse, wide
-from plygym.envs.chance import Stream, below, branch, mix
+from plygym.envs.chance import Stream, below, hash_on, mix
 from plygym.envs.draughts.moves import DARK, LAST_ROW, captures, plain_moves, step
 from plygym.envs.jit import rule
 from plygym.envs.planes import fill, read_board, write_board
@@ -199,7 +199,7 @@ def key(board: Board) -> Bits:
         past += board.past[ply]
     if board.capturer:
         past = mix(mix(past ^ board.capturer) ^ board.taken) ^ _position_key(board)
-    return branch(past, board.player + 2 * board.quiet)
+    return hash_on(past, board.player + 2 * board.quiet)
 
 
 RULES = Rules(start, is_legal, apply, forfeit, mask, observe, opening)

@@ -14,7 +14,8 @@ from plygym.envs.gomoku.rules import (
     RULES,
     SEARCH_RULES,
     board_dtype,
-    in_a_line,
+    put,
+    start,
 )
 from plygym.envs.jit import state_kernel
 from plygym.envs.notation import (
@@ -46,12 +47,14 @@ class GomokuOptions(Options):
 
 
 @state_kernel
-def _is_over(states: Array) -> bool:
-    board = states[0]
-    for cell in range(board.rows * board.columns):
-        if board.cells[cell] != EMPTY and in_a_line(board, cell):
-            return True
-    return bool(board.stones == board.rows * board.columns)
+def _set_up(states: Array, cells: Array) -> bool:
+    """Put down the stones of a position, and return whether its game is over."""
+    board, won = states[0], False
+    start(board)
+    for cell, stone in enumerate(cells):
+        if stone != EMPTY:
+            won |= put(board, cell, stone)
+    return bool(won or board.stones == len(cells))
 
 
 class Gomoku(Game):
@@ -62,7 +65,7 @@ class Gomoku(Game):
 
     def layout(self) -> Layout:
         rows, columns = self.options.rows, self.options.columns
-        return Layout(board_dtype(rows * columns), rows, columns, (1, 1, 1), rows * columns)
+        return Layout(board_dtype(rows, columns), rows, columns, (1, 1, 1), rows * columns)
 
     def configure(self, record: Record) -> None:
         for name, value in vars(self.options).items():
@@ -84,9 +87,8 @@ class Gomoku(Game):
                 f"{counts[0]} X and {counts[1]} O with {_SYMBOLS[player]} to move cannot come "
                 "from moving in turn"
             )
-        self._grid(states[0])[:] = np.select([crosses, noughts], [0, 1], EMPTY)
-        states["stones"], states["player"] = sum(counts), player
-        states["end"] = _is_over(states)
+        states["player"] = player
+        states["end"] = _set_up(states, np.select([crosses, noughts], [0, 1], EMPTY).ravel())
 
     def legal_moves(self, states: Array, mask: Array) -> list[str]:
         return cell_names(mask, self.options.columns)

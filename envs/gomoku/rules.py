@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.bits import ZERO, Array, Bits, list_bits, span, wide
-from plygym.envs.chance import Stream, below, branch
+from plygym.envs.bits import ZERO, Array, Bits, bit, list_bits, quotient, span, wide
+from plygym.envs.chance import Stream, below, hash_on
 from plygym.envs.jit import rule
 from plygym.envs.planes import LANES, equal, fill, mark_equal
-from plygym.envs.state import NOBODY, Rules, SearchRules, capacity, declare, forfeit, state_dtype
+from plygym.envs.state import NOBODY, Rules, SearchRules, declare, forfeit, state_dtype
 
 Board = Any  # One record of `board_dtype`, in compiled code.
 
@@ -17,22 +17,23 @@ EMPTY = 2  # Any other cell holds the player whose stone it is.
 DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 
 
-def board_dtype(cells: int) -> np.dtype[np.void]:
+def board_dtype(rows: int, columns: int) -> np.dtype[np.void]:
+    side = next(side for side in (4, 16, LONGEST_SIDE) if side >= max(rows, columns))
     return state_dtype(
         ("rows", "i2"),
         ("columns", "i2"),
         ("connect", "i2"),
         ("stones", "i2"),
-        ("key", "u8"),
-        ("cells", "u1", (capacity(cells),)),
+        ("cells", "u1", (max(LANES, side * side),)),
+        ("lines", "u2" if side <= 16 else "u4", (6 * side, 2)),  # each player's stones, as bits
     )
 
 
 @rule
 def start(board: Board) -> None:
-    fill(board.cells[: board.rows * board.columns], EMPTY)
+    fill(board.cells, EMPTY)
+    fill(board.lines, 0)
     board.stones = 0
-    board.key = ZERO
 
 
 @rule
@@ -46,39 +47,49 @@ def on_board(board: Board, row: int, column: int) -> bool:
 
 
 @rule
-def _run(board: Board, row: int, column: int, down: int, right: int) -> int:
-    """How many stones like the one on a cell follow it in one direction."""
-    player, stones = board.cells[row * board.columns + column], 0
-    row, column = row + down, column + right
-    while on_board(board, row, column) and board.cells[row * board.columns + column] == player:
-        row, column, stones = row + down, column + right, stones + 1
+def line_through(board: Board, row: int, column: int, direction: int) -> tuple[int, int]:
+    """The index in `lines` of a line through a cell, and the cell's bit in it."""
+    side = len(board.lines) // 6
+    if direction == 0:
+        return row, column
+    if direction == 1:
+        return side + column, row
+    return (3 * side + row - column if direction == 2 else 4 * side + row + column), row
+
+
+@rule
+def _join_line(board: Board, row: int, column: int, direction: int, player: int) -> Bits:
+    line, place = line_through(board, row, column, direction)
+    index = np.uint64(line), np.uint64(player)  # Unsigned, so not tested for being negative.
+    stones = board.lines[index] = np.uint64(board.lines[index]) | bit(place)
     return stones
 
 
 @rule
-def in_a_line(board: Board, cell: int) -> bool:
-    """Whether the stone on `cell` is part of a winning line."""
-    row, column = divmod(cell, board.columns)
-    for down, right in DIRECTIONS:
-        others = _run(board, row, column, down, right) + _run(board, row, column, -down, -right)
-        if others + 1 >= board.connect:
-            return True
-    return False
-
-
-@rule
-def _put(board: Board, cell: int, player: int) -> None:
+def put(board: Board, cell: int, player: int) -> bool:
+    """Put a stone down, and return whether it makes a winning line."""
     board.cells[cell] = player
     board.stones += 1
-    board.key ^= branch(ZERO, 2 * cell + player)
+    row, column = quotient(cell, board.columns)
+    across, down = (
+        _join_line(board, row, column, 0, player),
+        _join_line(board, row, column, 1, player),
+    )
+    falling, rising = (
+        _join_line(board, row, column, 2, player),
+        _join_line(board, row, column, 3, player),
+    )
+    for _ in range(1, board.connect):  # Each pass takes a stone off every run.
+        across, down = across & across >> 1, down & down >> 1
+        falling, rising = falling & falling >> 1, rising & rising >> 1
+    return bool(across | down | falling | rising)
 
 
 @rule
 def apply(board: Board, cell: int) -> None:
     mover = board.player
-    _put(board, cell, mover)
     board.player = 1 - mover
-    if in_a_line(board, cell):
+    if put(board, cell, mover):
         declare(board, mover)
     elif board.stones == board.rows * board.columns:
         declare(board, NOBODY)
@@ -131,12 +142,15 @@ def restore(board: Board, planes: Array) -> None:
     start(board)
     for cell in range(planes.shape[1]):
         if planes[0, cell] or planes[1, cell]:
-            _put(board, cell, 0 if planes[0, cell] else 1)
+            put(board, cell, 0 if planes[0, cell] else 1)
 
 
 @rule
 def key(board: Board) -> Bits:
-    return board.key
+    bits = ZERO
+    for row in range(board.rows):
+        bits = hash_on(bits, np.uint64(board.lines[row, 0]) << 32 | np.uint64(board.lines[row, 1]))
+    return bits
 
 
 RULES = Rules(start, is_legal, apply, forfeit, mask, observe, opening)

@@ -9,7 +9,7 @@ import numpy as np
 from plygym.envs.bits import Array
 from plygym.envs.errors import InputError
 from plygym.envs.game import Game, Layout, Record
-from plygym.envs.nim.rules import DTYPE, MOST_HEAPS, MOST_STONES, RULES, SEARCH_RULES
+from plygym.envs.nim.rules import MOST_HEAPS, MOST_STONES, RULES, SEARCH_RULES, nim_dtype
 from plygym.envs.notation import status
 from plygym.envs.options import Options, option, wholes
 
@@ -46,7 +46,8 @@ class Nim(Game):
 
     def layout(self) -> Layout:
         most = self.options.heaps or (5, 5, 5)
-        return Layout(DTYPE, len(most), max(most), (1, 1), len(most) * max(most))
+        cells = len(most) * max(most)
+        return Layout(nim_dtype(cells), len(most), max(most), (1, 1), cells)
 
     def configure(self, record: Record) -> None:
         _, heaps, largest = self.shape
@@ -68,6 +69,7 @@ class Nim(Game):
                 "make the env with heaps= large enough"
             )
         states["stones"][0, :heaps] = stones
+        states["rows"][0, : self.actions] = np.greater.outer(stones, range(largest)).ravel()
         states["end"] = not any(stones)
 
     def legal_moves(self, states: Array, mask: Array) -> list[str]:

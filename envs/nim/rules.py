@@ -4,58 +4,70 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.bits import ZERO, Array, Bits, wide
-from plygym.envs.chance import Stream, below, branch
+from plygym.envs.bits import ZERO, Array, Bits, quotient, wide
+from plygym.envs.chance import Stream, below, hash_on
 from plygym.envs.jit import rule
-from plygym.envs.planes import fill
-from plygym.envs.state import Rules, SearchRules, declare, forfeit, state_dtype
+from plygym.envs.planes import fill, mark_equal, total
+from plygym.envs.state import Rules, SearchRules, capacity, declare, forfeit, state_dtype
 
-Nim = Any  # One record of `DTYPE`, in compiled code.
+Nim = Any  # One record of `nim_dtype`, in compiled code.
 
 MOST_HEAPS, MOST_STONES = 16, 255
 
-DTYPE = state_dtype(
-    ("heaps", "i2"),
-    ("largest", "i2"),
-    ("misere", "?"),
-    ("fewest", "u1", (MOST_HEAPS,)),  # The range that each heap is drawn from.
-    ("most", "u1", (MOST_HEAPS,)),
-    ("stones", "u1", (MOST_HEAPS,)),
-)
+
+def nim_dtype(cells: int) -> np.dtype[np.void]:
+    return state_dtype(
+        ("heaps", "u1"),
+        ("largest", "u1"),
+        ("misere", "?"),
+        ("fewest", "u1", (MOST_HEAPS,)),  # The range that each heap is drawn from.
+        ("most", "u1", (MOST_HEAPS,)),
+        ("stones", "u1", (MOST_HEAPS,)),
+        ("rows", "u1", (capacity(cells),)),  # The stones laid out, a row for each heap.
+    )
+
+
+@rule
+def set_heap(nim: Nim, heap: int, stones: int) -> None:
+    nim.stones[heap] = stones
+    first = np.uint64(heap * nim.largest)
+    for stone in range(wide(nim.largest)):
+        nim.rows[first + np.uint64(stone)] = stone < stones
 
 
 @rule
 def key(nim: Nim) -> Bits:
     bits = ZERO
-    for heap in range(nim.heaps):
-        bits = branch(bits, nim.stones[heap])
+    for heap in range(wide(nim.heaps)):
+        bits = hash_on(bits, nim.stones[heap])
     return bits
 
 
 @rule
 def start(nim: Nim) -> None:
-    for heap in range(nim.heaps):
+    for heap in range(wide(nim.heaps)):
         fewest = wide(nim.fewest[heap])
-        nim.stones[heap] = fewest + below(nim, wide(nim.most[heap]) - fewest + 1)
+        set_heap(nim, heap, fewest + below(nim, wide(nim.most[heap]) - fewest + 1))
     nim.trace = key(nim)
 
 
 @rule
 def stones_left(nim: Nim) -> int:
     left = 0
-    for heap in range(nim.heaps):
+    for heap in range(wide(nim.heaps)):
         left += nim.stones[heap]
     return left
 
 
 @rule
 def is_legal(nim: Nim, action: int) -> bool:
-    return bool(action % nim.largest < nim.stones[action // nim.largest])
+    return bool(nim.rows[action])
 
 
 @rule
 def apply(nim: Nim, action: int) -> None:
-    nim.stones[action // nim.largest] -= action % nim.largest + 1
+    heap, stone = quotient(action, nim.largest)
+    set_heap(nim, heap, nim.stones[heap] - stone - 1)
     nim.player = 1 - nim.player
     if stones_left(nim) == 0:
         declare(nim, nim.player if nim.misere else 1 - nim.player)
@@ -63,12 +75,7 @@ def apply(nim: Nim, action: int) -> None:
 
 @rule
 def mask(nim: Nim, legal: Array) -> None:
-    action = np.uint64(0)  # An unsigned index spares the test for a negative one.
-    for heap in range(nim.heaps):
-        stones = nim.stones[heap]
-        for stone in range(nim.largest):
-            legal[action] = stone < stones
-            action += np.uint64(1)
+    mark_equal(legal, nim.rows, 1)
 
 
 @rule
@@ -81,7 +88,7 @@ def observe(nim: Nim, player: int, planes: Array) -> None:
 @rule
 def actions(nim: Nim, out: Array) -> int:
     listed = 0
-    for heap in range(nim.heaps):
+    for heap in range(wide(nim.heaps)):
         for stone in range(wide(nim.stones[heap])):
             out[listed] = heap * nim.largest + stone
             listed += 1
@@ -104,10 +111,8 @@ def opening(nim: Nim) -> int:
 
 @rule
 def restore(nim: Nim, planes: Array) -> None:
-    for heap in range(nim.heaps):
-        nim.stones[heap] = 0
-        for stone in range(nim.largest):
-            nim.stones[heap] += planes[0, heap * nim.largest + stone] == 1
+    for heap in range(wide(nim.heaps)):
+        set_heap(nim, heap, total(planes[0, heap * wide(nim.largest) :][: wide(nim.largest)]))
 
 
 RULES = Rules(start, is_legal, apply, forfeit, mask, observe, opening)

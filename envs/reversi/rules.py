@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from plygym.envs.bits import ZERO, Array, Bits, bit, count, has, list_bits, nth, wide
-from plygym.envs.chance import Stream, below, branch, mix
+from plygym.envs.chance import Stream, below, hash_on, mix
 from plygym.envs.jit import rule
 from plygym.envs.planes import read_board, write_board
 from plygym.envs.state import NOBODY, Rules, SearchRules, declare, forfeit, state_dtype
@@ -128,7 +128,7 @@ def restore(board: Board, planes: Array) -> None:
 
 @rule
 def key(board: Board) -> Bits:
-    return branch(mix(board.discs[0]) ^ board.discs[1], board.player)
+    return hash_on(mix(board.discs[0]) ^ board.discs[1], board.player)
 
 
 RULES = Rules(start, is_legal, apply, forfeit, mask, observe, opening)

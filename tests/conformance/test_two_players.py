@@ -1,0 +1,129 @@
+import copy
+import pickle
+import warnings
+
+import gymnasium as gym
+import numpy as np
+import pettingzoo
+import pytest
+from pettingzoo.test import api_test, seed_test
+
+from plygym import InputError
+from plygym.envs.catalogue import CATALOGUE, Score
+from tests.support import pick, play_out, same
+
+GAMES = {name: entry for name, entry in CATALOGUE.items() if entry.players == 2}
+two_players = pytest.mark.parametrize("entry", GAMES.values(), ids=GAMES)
+BOARDS = {name: entry for name, entry in GAMES.items() if entry.score is Score.POINTS}
+board_games = pytest.mark.parametrize("entry", BOARDS.values(), ids=BOARDS)
+
+
+def aec(entry, seed=0, **options):
+    env = pettingzoo.make("aec", entry.id, **options)
+    env.reset(seed=seed)
+    return env
+
+
+def transcript(env, seed):
+    """Play an AEC game out at random: each turn's player, what `last` gave, and the action."""
+    generator, turns = np.random.default_rng(seed), []
+    for agent in env.agent_iter():
+        last = env.last()
+        assert same(last[0], env.observe(agent))
+        action = None if last[2] or last[3] else pick(generator, last[0]["action_mask"])
+        turns.append((int(agent[-1]), last, action))
+        env.step(action)
+    return turns
+
+
+@two_players
+def test_pettingzoos_checkers(entry):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        api_test(aec(entry), num_cycles=500)
+        seed_test(lambda: aec(entry))
+    # It excuses its own classic games, by name, from these: a mask beside the observation, and
+    # the empty mask of a game that is over.
+    excused = "Observation is not a NumPy array", "should be gymnasium.spaces.box", "all zeros"
+    assert [str(w.message) for w in caught if not any(e in str(w.message) for e in excused)] == []
+
+
+@two_players
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_of_an_aec_game_has_the_same_future(entry, clone):
+    env = aec(entry)
+    env.step(env.last()[0]["action_mask"].argmax())
+    assert same(transcript(clone(env), 0), transcript(env, 0))
+
+
+@two_players
+@pytest.mark.parametrize("seat", [0, 1])
+def test_the_gymnasium_view_is_the_aec_game(entry, seat):
+    """The same moves give the same views and rewards, through passes and multiple captures."""
+    for seed in range(20):
+        turns = transcript(aec(entry, seed), seed)
+        replies = iter([action for player, _, action in turns if player != seat])
+        env = gym.make(entry.id, seat=seat, opponent=lambda *_, moves=replies: [next(moves)])
+        (observation, info), reward, ended = env.reset(seed=seed), 0.0, False
+        for _, (view, owed, terminated, _, told), action in (t for t in turns if t[0] == seat):
+            assert same(view, {"observation": observation, "action_mask": info["action_mask"]})
+            assert (owed, terminated, told.get("score")) == (reward, ended, info.get("score"))
+            assert info["player"] == seat
+            if action is not None:
+                observation, reward, ended, _, info = env.step(action)
+        assert ended
+
+
+@board_games
+def test_without_an_opponent_the_reward_is_the_movers(entry):
+    for seed in range(20):
+        *moves, first, second = transcript(aec(entry, seed), seed)
+        final = {player: last[1] for player, last, _ in (first, second)}
+        assert sorted(final.values()) in ([-1, 1], [0, 0])
+        env = gym.make(entry.id, opponent=None)
+        observation, info = env.reset(seed=seed)
+        for player, last, action in moves:
+            assert (info["player"], observation.tobytes()) == (
+                player,
+                last[0]["observation"].tobytes(),
+            )
+            observation, reward, ended, _, info = env.step(action)
+        assert (ended, reward, info["score"]) == (True, final[player], (final[player] + 1) / 2)
+
+
+@board_games
+@pytest.mark.parametrize("seat", [0, 1])
+def test_an_illegal_action_forfeits_from_either_seat(entry, seat):
+    env = aec(entry)
+    while env.agent_selection != f"player_{seat}" or env.last()[0]["action_mask"].all():
+        env.step(env.last()[0]["action_mask"].argmax())
+    env.step(env.last()[0]["action_mask"].argmin())
+    assert env.rewards == {f"player_{seat}": -1, f"player_{1 - seat}": 1}
+    assert [env.infos[f"player_{each}"]["illegal"] for each in (seat, 1 - seat)] == [True, False]
+    assert all(env.terminations.values())
+    assert not any(env.truncations.values())
+
+    against = gym.make(entry.id, seat=0, opponent=lambda _, masks: masks.argmin(axis=1))
+    against.reset(seed=seat)
+    (_, reward, terminated, _, info), *_ = play_out(against, 0)
+    assert (reward, terminated, info["illegal"]) == (1, True, False)
+
+
+@two_players
+def test_both_seats_are_drawn_evenly(entry):
+    _, info = gym.make_vec(entry.id, 2000).reset(seed=0)
+    assert info["player"].mean() == pytest.approx(0.5, abs=0.04)
+
+
+@two_players
+def test_only_the_player_to_move_has_a_mask(entry):
+    env = aec(entry)
+    assert [env.observe(agent)["action_mask"].any() for agent in env.agents] == [True, False]
+    with pytest.raises(InputError, match="you move for both"):
+        aec(entry, opponent="random")
+
+
+@board_games
+def test_an_opening_of_any_length_leaves_a_game_to_play(entry):
+    _, info = gym.make_vec(entry.id, 200, opponent=None, opening=100).reset(seed=0)
+    assert info["action_mask"].any(axis=1).all()

@@ -1,0 +1,85 @@
+"""Published counts of move sequences, made with the very rules that the envs run."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from plygym.envs.jit import allocating_kernel
+from tests.support import make
+
+RUSSIAN = [7, 49, 302, 1469, 7482, 37986, 190146, 929905, 4570667, 22450628]
+PERFT = {
+    "reversi": [4, 12, 56, 244, 1396, 8200, 55092, 390216, 3005288, 24571284, 212258800],
+    "draughts": RUSSIAN,
+    "giveaway": RUSSIAN,
+    "checkers": [7, 49, 302, 1469, 7361, 36768, 179740, 845931, 3963680, 18391564],
+}
+
+
+@cache
+def walker(rules, search_rules):
+    apply, actions = rules.apply, search_rules.actions
+
+    def walk(states, depth):
+        """Count the lines of `depth` whole moves, and the shorter ones by player 0's score."""
+        listed = np.zeros((len(states), 256), np.int64)
+        left, moves = np.zeros((2, len(states)), np.int64)
+        leaves, endings, ply = 0, np.zeros(3, np.int64), 0
+        left[0] = actions(states[0], listed[0])
+        while ply >= 0:
+            if left[ply] == 0:
+                ply -= 1
+                continue
+            left[ply] -= 1
+            states[ply + 1] = states[ply]
+            child = states[ply + 1]
+            apply(child, listed[ply, left[ply]])
+            moves[ply + 1] = moves[ply] + (child.player != states[ply].player)
+            if moves[ply + 1] == depth:
+                leaves += 1
+            elif child.end:
+                endings[int(2 * child.score[0])] += 1
+            else:
+                ply += 1
+                left[ply] = actions(child, listed[ply])
+        return leaves, endings
+
+    return allocating_kernel(walk)
+
+
+def perft(name, depth):
+    env = make(name, opponent=None)
+    env.reset(seed=0)
+    leaves, endings = walker(env.game.rules, env.game.search_rules)(
+        np.repeat(env._states(), 64), depth
+    )
+    return leaves + endings.sum() * (name == "reversi"), endings.tolist()
+
+
+@pytest.mark.parametrize("name", PERFT)
+def test_perft(name):
+    assert [perft(name, depth)[0] for depth in range(1, 10)] == PERFT[name][:9]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", PERFT)
+def test_the_deepest_perft(name):
+    assert [perft(name, depth + 1)[0] for depth in range(9, len(PERFT[name]))] == PERFT[name][9:]
+
+
+def test_the_games_of_tic_tac_toe():
+    assert perft("tic-tac-toe", 10) == (0, [77_904, 46_080, 131_184])
+
+
+def test_the_positions_of_tic_tac_toe():
+    env = make("tic-tac-toe", opponent=None)
+    seen, lines = set(), [[]]
+    while lines:
+        line, (observation, info) = lines.pop(), env.reset()
+        for action in line:
+            observation, _, _, _, info = env.step(action)
+        if observation.tobytes() not in seen:
+            seen.add(observation.tobytes())
+            lines += [[*line, action] for action in np.flatnonzero(info["action_mask"])]
+    assert len(seen) == 5478
