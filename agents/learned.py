@@ -9,6 +9,7 @@ from plygym.agents.network import BoardNetwork
 from plygym.agents.runs import WEIGHTS, Checkpoint, read_checkpoint, read_run
 from plygym.envs.agent import Briefing, FunctionAgent
 from plygym.envs.bits import Array
+from plygym.envs.catalogue import CATALOGUE
 from plygym.envs.engine import Setup
 from plygym.envs.errors import InputError
 
@@ -25,11 +26,12 @@ def load_weights(network: BoardNetwork, checkpoint: Checkpoint, folder: Path) ->
 def load_agent(folder: Path, briefing: Briefing) -> FunctionAgent:
     """The agent that plays the legal action with the highest logit."""
     run = read_run(folder)
-    trained = Setup.parse(run.env_id, run.env_options).game.briefing()
-    if trained.game != briefing.game:
+    game = Setup.parse(run.env_id, run.env_options).game
+    trained = game.briefing()
+    if game.entry.game != CATALOGUE[briefing.game].game:
         raise InputError(f"the run in {folder} was trained for {trained.game}, not {briefing.game}")
     for name, value in trained.options.items():
-        if value != briefing.options[name]:
+        if value != briefing.options[name] and name not in game.transferable_options:
             raise InputError(
                 f"the run in {folder} was trained for {name}={value}, "
                 f"but this game has {name}={briefing.options[name]}"

@@ -31,8 +31,16 @@ class Settings(Options):
 
 _BATTLESHIP = {"steps": 800_000, "gamma": 0.6, "gae_lambda": 0.5, "env": {"miss_reward": 0.0}}
 
+_MINESWEEPER = {"steps": 4_000_000, "gamma": 0.8, "gae_lambda": 0.5, "channels": 24, "layers": 4}
+
 # In the form of a user's file: settings, and the game's options under `env`.
-PRESETS: dict[str, dict[str, Any]] = {"battleship": _BATTLESHIP, "battleship-hasbro": _BATTLESHIP}
+PRESETS: dict[str, dict[str, Any]] = {
+    "battleship": _BATTLESHIP,
+    "battleship-hasbro": _BATTLESHIP,
+    "minesweeper": _MINESWEEPER,
+    "minesweeper-intermediate": _MINESWEEPER,
+    "minesweeper-expert": _MINESWEEPER,
+}
 
 
 def combine(*layers: Mapping[str, Any]) -> tuple[Settings, dict[str, Any]]:

@@ -67,9 +67,12 @@ def evaluate(
     share = Share(episodes, batch_size)
     tally = np.zeros(episodes, _TALLY if entry.players == 1 else _MATCH_TALLY)
 
+    approximated: list[int] = []
+
     def work(worker: int) -> None:
         batch = Batch(setup, batch_size)
         player = agents[0] if worker == 0 else resolve(agent, briefing)
+        before = getattr(player, "approximated", None)
         for numbers in share:
             _start(batch, player, first, np.array(numbers), setup.seat == RANDOM_SEAT)
             while not share.stopped and _move(batch, player):
@@ -77,6 +80,8 @@ def evaluate(
             _record(batch.states[: len(numbers)], tally[numbers.start : numbers.stop])
             if progress is not None:
                 progress(len(numbers))
+        if before is not None:
+            approximated.append(getattr(player, "approximated", 0) - before)
 
     share.run(work, min(workers, -(-episodes // batch_size)))
     match = None
@@ -88,7 +93,14 @@ def evaluate(
         )
     conditions = entry.name, setup.game.options, setup.seat, setup.opening, seed, episodes
     counts = int(tally["fouls"].sum()), int(tally["truncated"].sum())
-    return Result(entry, conditions, tally["score"].copy(), *counts, match)
+    return Result(
+        entry,
+        conditions,
+        tally["score"].copy(),
+        *counts,
+        match,
+        sum(approximated) if approximated else None,
+    )
 
 
 def match_setup(env_id: str, options: Mapping[str, Any]) -> Setup:

@@ -33,6 +33,8 @@ class Result:
     truncated: int
     """The episodes that were cut off."""
     match: Match | None = None
+    approximated: int | None = None
+    """The agent's moves that were past the budget of its exact method, if it has one."""
 
     def summary(self) -> dict[str, Any]:
         """The mean with its 95% interval, the Battleship paper's statistics, and the counts."""
@@ -43,6 +45,8 @@ class Result:
             "illegal": self.illegal,
             "truncated": self.truncated,
         }
+        if self.approximated is not None:
+            summary["approximated"] = self.approximated
         if self.match is not None:
             for seat in range(2):
                 scores = self.scores[self.match.seats == seat]
@@ -66,6 +70,8 @@ class Result:
 
     def _estimate(self) -> Estimate:
         mean, low, high = self._mean_of(self.scores)
+        if self.entry.score is Score.WINS:
+            return wilson(mean, len(self.scores))
         if self.entry.score is not Score.POINTS:
             return Estimate(mean, low, high)
         if not low < high:  # Games that all ended alike prove no certainty.

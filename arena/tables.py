@@ -6,12 +6,24 @@ from typing import Any
 
 
 @dataclass(frozen=True)
+class Plot:
+    """Columns of a table to draw against the column `across`."""
+
+    title: str
+    across: str
+    lines: Sequence[str]
+    dots: Sequence[str] = ()
+    logarithmic: bool = False
+
+
+@dataclass(frozen=True)
 class Table:
     title: str
     columns: dict[str, str]
     """Each column's name, and the format of its values; an empty format means text."""
     rows: Sequence[Sequence[Any]]
     note: str = ""
+    plots: Sequence[Plot] = ()
 
     def document(self) -> dict[str, Any]:
         rows = [dict(zip(self.columns, row, strict=True)) for row in self.rows]

@@ -8,16 +8,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from plygym.baselines.base import BaselineOptions
+from plygym.baselines.base import BaselineOptions, memory_dtype
 from plygym.baselines.search import DEEPEST, INFINITY, Tactics, searcher, workspace
 from plygym.baselines.thinker import Thinker, clear
 from plygym.envs.agent import Briefing
 from plygym.envs.bits import Array
 from plygym.envs.errors import InputError
-from plygym.envs.jit import kernel
+from plygym.envs.jit import kernel, rule
 from plygym.envs.options import option
 from plygym.envs.planes import flat_planes, total
-from plygym.envs.state import SearchRules
+from plygym.envs.state import SearchRules, State
 
 MOST_NODES = 50_000_000  # For one move.
 
@@ -35,12 +35,19 @@ class AlphaBetaOptions(BaselineOptions):
     nodes: int | None = option(None, "positions to visit for a move", low=1, high=MOST_NODES)
 
 
+@rule
+def _recall_nothing(state: State, last: State) -> None:
+    pass
+
+
 @cache
 def _kernel(tactics: Tactics, rules: SearchRules, dtype: Any) -> Callable[..., bool]:
     search, prepare, restore = searcher(tactics, rules.key), tactics.prepare, rules.restore
+    apply, recall = tactics.apply, tactics.recall or _recall_nothing
 
     def decide(
         work: Any,
+        lasts: Array,
         memory: Array,
         slots: Array,
         observations: Array,
@@ -58,12 +65,17 @@ def _kernel(tactics: Tactics, rules: SearchRules, dtype: Any) -> Callable[..., b
                 clear(root)
                 restore(root, flat_planes(observations[row]))
                 prepare(root)
+                if memory[slot].has_moved and len(lasts):
+                    recall(root, lasts[slot])
                 action, values[row], finished = search(
                     work, memory[slot], depth, nodes, prune, -INFINITY, INFINITY
                 )
                 actions[row] = max(0, action)
                 if must_finish and not finished:
                     return False
+                if action >= 0 and len(lasts):
+                    lasts[slot], memory[slot].has_moved = root, True
+                    apply(lasts[slot], action)
         return True
 
     return kernel(decide, variant=dtype)
@@ -73,12 +85,14 @@ class Minimax(Thinker):
     """Searches every line to a depth, with the game's own evaluation there."""
 
     options_type: ClassVar[type[BaselineOptions]] = MinimaxOptions
+    memory_type = memory_dtype(("has_moved", "?"))
     prunes: ClassVar[bool] = False
 
     def prepare(self, briefing: Briefing) -> None:
         super().prepare(briefing)
         self.tactics: Tactics = resolve_name(self.game.entry.tactics)
         self.work = workspace(self.game, self.tactics)
+        self.lasts = self.work[0][:0].copy()
         self.nodes: int | None = getattr(self.options, "nodes", None)
         self.depth: int = self.options.depth or (DEEPEST if self.nodes else 4)
         self.values = np.empty(0, np.int64)
@@ -88,7 +102,9 @@ class Minimax(Thinker):
         decide = _kernel(self.tactics, self.game.search_rules, self.work[0].dtype)
         self.values = np.empty(len(slots), np.int64)
         limits = self.depth, self.nodes or MOST_NODES
-        views = self.memory, slots, observations, masks
+        if self.tactics.recall is not None:
+            self.lasts = self.for_each_slot(self.lasts, self.work[0][0])
+        views = self.lasts, self.memory, slots, observations, masks
         if not decide(self.work, *views, limits, self.prunes, not self.nodes, actions, self.values):
             raise InputError(
                 f"depth={self.depth} takes more than {MOST_NODES:,} positions for one move of "

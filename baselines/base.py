@@ -71,6 +71,15 @@ class Baseline(ABC):
     def choose(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
         """Fill `actions`. The arrays are contiguous, and of the right types and sizes."""
 
+    def for_each_slot(self, rows: Array, blank: Any) -> Array:
+        """`rows`, with a `blank` added for each slot that has none yet."""
+        more = len(self.memory) - len(rows)
+        if not more:
+            return rows
+        grown = np.empty((len(self.memory), *rows.shape[1:]), rows.dtype)
+        grown[: len(rows)], grown[len(rows) :] = rows, blank
+        return grown
+
     def start(self, slots: Array, seeds: Array) -> None:
         slots, seeds = np.array(slots, np.int64), np.array(seeds, np.uint64)
         if slots.ndim != 1 or slots.shape != seeds.shape or not _within(slots, MOST_GAMES):

@@ -8,6 +8,7 @@ from plygym.envs.draughts.moves import DARK, plain_moves
 from plygym.envs.draughts.rules import Board, actions, apply
 from plygym.envs.jit import rule
 
+_HUNT = 6
 _BACK_ROW = np.uint64(0x54 << 56)  # Without the corner, which guards nothing.
 _CENTRE = np.uint64(0x00003C3C3C3C0000)
 _SIDES = np.uint64(0x8181818181818181)
@@ -54,12 +55,15 @@ def _distance(hunters: Bits, prey: Bits) -> int:
 def _evaluate(board: Board) -> int:
     own, other, kings = board.own, board.other, board.kings
     crowd = count(own | other)
-    lead = _material(own, kings, board.russian) - _material(other, kings, board.russian)
-    value = lead + lead * (24 - crowd) // 32  # The side ahead gains by exchanges.
+    ours, theirs = _material(own, kings, board.russian), _material(other, kings, board.russian)
+    lead = ours - theirs
+    value = lead + int(500 * lead / (ours + theirs))  # The side ahead gains by exchanges.
     value += _placing(own, kings, crowd) - _placing(reverse(other), reverse(kings), crowd)
     if not board.russian and lead != 0:  # Short kings must walk up to what they would catch.
         value += (
-            -3 * _distance(own & kings, other) if lead > 0 else 3 * _distance(other & kings, own)
+            -_HUNT * _distance(own & kings, other)
+            if lead > 0
+            else _HUNT * _distance(other & kings, own)
         )
     return wide(value - int(value * board.quiet / (2 * board.draw_plies)))
 
@@ -104,5 +108,14 @@ def _is_quiet(board: Board) -> bool:
     return not board.must_capture
 
 
-TACTICS = Tactics(apply, _candidates, _evaluate, _is_quiet)
-GIVEAWAY_TACTICS = Tactics(apply, _candidates, _evaluate_giveaway, _is_quiet)
+@rule
+def _recall(board: Board, last: Board) -> None:
+    """The positions that have stood, so that the side ahead steers clear of a repetition."""
+    if board.quiet == last.quiet + 1:
+        for ply in range(board.quiet):
+            board.past[ply] = last.past[ply]
+        board.doubled += last.doubled
+
+
+TACTICS = Tactics(apply, _candidates, _evaluate, _is_quiet, recall=_recall)
+GIVEAWAY_TACTICS = Tactics(apply, _candidates, _evaluate_giveaway, _is_quiet, recall=_recall)

@@ -56,6 +56,8 @@ class Tactics(NamedTuple):
     """The depth to search the root to, given the depth that was asked for."""
     prepare: Callable[[State], None] = _do_nothing
     """Fill the `notes` of a state that was just restored."""
+    recall: Callable[[State, State], None] | None = None
+    """Add to a restored state what the agent knows from `last`, the state after its last move."""
     notes: Callable[[Game], tuple[tuple[Any, ...], ...]] | None = None
     """In Python: the fields that the tactics add to the game's state."""
 

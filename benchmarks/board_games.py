@@ -5,7 +5,6 @@ from typing import Any
 
 import gymnasium as gym
 import jax
-import jax.numpy as jnp
 import numpy as np
 import pettingzoo
 import pgx
@@ -14,6 +13,7 @@ from pgx.experimental import act_randomly, auto_reset
 
 import plygym
 from benchmarks.harness import Job, compare, vector_play
+from benchmarks.peers import any_legal
 
 
 def pgx_play(name: str, games: int = 1024, own_sampler: bool = False) -> Job:
@@ -24,13 +24,7 @@ def pgx_play(name: str, games: int = 1024, own_sampler: bool = False) -> Job:
     @jax.jit
     def advance(state: Any, key: Any) -> Any:
         key, choice, reset = jax.random.split(key, 3)
-        if own_sampler:
-            actions = act_randomly(choice, state.legal_action_mask)
-        else:  # One draw a game, where Pgx's sampler makes one for each action.
-            passed = jnp.cumsum(state.legal_action_mask, axis=1)
-            actions = (passed <= jax.random.uniform(choice, (games, 1)) * passed[:, -1:]).sum(
-                axis=1
-            )
+        actions = (act_randomly if own_sampler else any_legal)(choice, state.legal_action_mask)
         return step(state, actions, jax.random.split(reset, games)), key
 
     key = jax.random.PRNGKey(0)

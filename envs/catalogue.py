@@ -23,6 +23,7 @@ class Score(enum.Enum):
     """A game's own measure, whatever reward an agent was trained on."""
 
     SHOTS = "shots"
+    WINS = "wins"  # 1 or 0.
     POINTS = "points"  # 1 for a win, and a half for a draw.
 
     @property
@@ -101,6 +102,27 @@ def _board_game(name: str, title: str, about: str, game: str, tactics: str, **fi
     return Entry(name, title, about, game, Score.POINTS, **fields)
 
 
+def _minesweeper(level: str, rows: int, columns: int, mines: int, episodes: int) -> Entry:
+    solvers = _baselines(
+        "minesweeper.agents",
+        single_point="SinglePoint",
+        estimate="Estimate",
+        exact="Exact",
+        lookahead="Lookahead",
+    )
+    return Entry(
+        f"minesweeper-{level}".rstrip("-"),
+        f"Minesweeper{level.title()}",
+        f"Open every safe cell of {rows}x{columns} with {mines} mines",
+        "plygym.envs.minesweeper.game:Minesweeper",
+        Score.WINS,
+        {**_RANDOM, **solvers},
+        ("random", *solvers),
+        {"rows": rows, "columns": columns, "mines": mines},
+        episodes=episodes,
+    )
+
+
 _ENTRIES = [
     Entry(
         "battleship",
@@ -121,6 +143,9 @@ _ENTRIES = [
         ("random", "hunt-square", "hunt-linear", "hunt-diagonal", "hunt-random", "density"),
         {"fleet": (5, 4, 3, 3, 2), "touching": True, "placement": "uniform"},
     ),
+    _minesweeper("", 9, 9, 10, episodes=10_000),
+    _minesweeper("intermediate", 16, 16, 40, episodes=10_000),
+    _minesweeper("expert", 16, 30, 99, episodes=2000),
     _board_game(
         "nim",
         "Nim",
@@ -195,7 +220,9 @@ _ENTRIES = [
         "draughts.game:Checkers",
         "draughts:TACTICS",
         agents=_SEARCHES,
-        ladder=_DRAUGHTS_LADDER,
+        # Short kings take many moves to win with, so the top rung must see further.
+        ladder=(*_DRAUGHTS_LADDER[:-1], "alphabeta:nodes=300000"),
+        episodes=40,
         opening=4,
     ),
 ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from plygym.envs.bits import Array, Bits, count, nth, wide
 from plygym.envs.jit import rule
-from plygym.envs.planes import LANES, ones, total
+from plygym.envs.planes import LANES, matches, total
 
 Stream = Any
 
@@ -67,15 +67,15 @@ def fraction(stream: Stream) -> float:
 def any_legal(stream: Stream, mask: Array) -> int:
     """A uniformly random action of an int8 mask; 0 if it is empty."""
     if len(mask) <= LANES:
-        legal = ones(mask, 0)
+        legal = matches(mask, 0, 1)
         return nth(legal, below(stream, count(legal))) if legal else 0
     skipped = below(stream, total(mask))
     first = passed = seen = 0
     for offset in range(0, len(mask), LANES):  # With no branch, as in `nth`.
-        seen += count(ones(mask, offset))
+        seen += count(matches(mask, offset, 1))
         first += LANES * (seen <= skipped)
         passed = seen if seen <= skipped else passed
-    return first + nth(ones(mask, first), skipped - passed) if seen else 0
+    return first + nth(matches(mask, first, 1), skipped - passed) if seen else 0
 
 
 @rule

@@ -40,6 +40,8 @@ class Game(ABC):
     """Only for a game that the search baselines play."""
     untold_options: ClassVar[tuple[str, ...]] = ()
     """Options that no agent is told: secrets, and rewards, which change no rule."""
+    transferable_options: ClassVar[tuple[str, ...]] = ()
+    """Options that may differ from those that an agent was trained with."""
     reports_waste: ClassVar[bool] = False
 
     def __init__(self, entry: Entry, options: Any) -> None:

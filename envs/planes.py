@@ -90,19 +90,19 @@ def flat_planes(_typing: Any, observation: Any) -> Any:
 
 
 @rule
-def ones(plane: Array, offset: int) -> Bits:
-    """The ones among the 32 cells from `offset`, or among as many as are left, as bits."""
+def matches(plane: Array, offset: int, value: int) -> Bits:
+    """Which of the 32 cells from `offset`, or of as many as are left, hold `value`, as bits."""
     if len(plane) >= LANES:
         first = min(offset, len(plane) - LANES)
-        return equal(plane, first, 1) >> np.uint64(offset - first)
+        return equal(plane, first, value) >> np.uint64(offset - first)
     bits = ZERO
     if len(plane) >= _FEW_LANES:
         for chunk in range(LANES // _FEW_LANES):
             first = min(chunk * _FEW_LANES, len(plane) - _FEW_LANES)
-            bits |= _equal_few(plane, first, 1) << np.uint64(first)
+            bits |= _equal_few(plane, first, value) << np.uint64(first)
     else:
         for cell in range(len(plane)):
-            bits |= np.uint64(plane[cell] == 1) << np.uint64(cell)
+            bits |= np.uint64(plane[cell] == value) << np.uint64(cell)
     return bits
 
 
@@ -111,7 +111,7 @@ def total(plane: Array) -> int:
     """The number of ones in a plane."""
     found = 0
     for offset in range(0, len(plane), LANES):
-        found += count(ones(plane, offset))
+        found += count(matches(plane, offset, 1))
     return found
 
 

@@ -234,7 +234,10 @@ def test_five_in_a_row_players_on_other_boards(spec, rows, columns, connect):
     assert result.scores.mean() >= 0.5
 
 
-@pytest.mark.parametrize("name", ["reversi", "gomoku", "draughts", "giveaway", "checkers"])
+@pytest.mark.parametrize(
+    "name",
+    ["reversi", "gomoku", "draughts", "giveaway", pytest.param("checkers", marks=pytest.mark.slow)],
+)
 def test_each_rung_of_a_ladder_beats_the_one_below(name):
     for lower, upper in itertools.pairwise(CATALOGUE[name].ladder):
         assert plygym.evaluate(name, upper, 60, env_kwargs={"opponent": lower}).scores.mean() >= 0.6

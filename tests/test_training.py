@@ -112,7 +112,9 @@ def test_resume_keeps_the_weights_and_refuses_other_settings(cli, run):
 def test_a_run_is_refused_on_another_board(run):
     with pytest.raises(InputError, match="trained for rows=6, but this game has rows=10"):
         plygym.evaluate("battleship", run, 1)
-    with pytest.raises(InputError, match="trained for battleship, not battleship-hasbro"):
+    with pytest.raises(InputError, match="trained for battleship, not minesweeper"):
+        plygym.evaluate("minesweeper", run, 1)
+    with pytest.raises(InputError, match="trained for touching=False"):
         plygym.evaluate("battleship-hasbro", run, 1, env_kwargs=POND)
     assert (
         plygym.evaluate("battleship", str(run), 5, 0, {**POND, "placement": "edges"}).illegal == 0

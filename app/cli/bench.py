@@ -84,12 +84,16 @@ def compare(
 
 def print_comparison(comparison: dict[str, Any]) -> None:
     results: Sequence[dict[str, Any]] = comparison["results"]
-    counts = [name for name in ("illegal", "truncated") if any(each[name] for each in results)]
+    counts = [
+        name
+        for name in ("illegal", "truncated", "approximated")
+        if any(each.get(name) for each in results)
+    ]
     # Percentiles say nothing of scores that are only wins, draws and losses.
     spread = {"std": ".1f", "within_std": ".0f", **dict.fromkeys(_PERCENTILES, "g")}
     digits = 1
     if comparison["score"] != Score.SHOTS.value:
-        digits, spread = 3, {"std": ".2f"}
+        digits, spread = 3, {}
     if "distinct" in results[0]:
         spread = {"seat0": ".3f", "seat1": ".3f", "distinct": "d"}
     titles = [name.replace("within_std", "% in std") for name in spread]
@@ -105,7 +109,7 @@ def print_comparison(comparison: dict[str, Any]) -> None:
                 interval(each["ci_low"], each["ci_high"], digits),
                 *(format(each[name], form) for name, form in spread.items()),
                 *(("best", "") if each["agent"] == comparison["best"] else versus),
-                *(each[name] for name in counts),
+                *(each.get(name, "") for name in counts),
             ]
         )
     better = "fewer" if comparison["lower_is_better"] else "more"

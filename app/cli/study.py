@@ -1,7 +1,8 @@
 """`plygym study`. Each command imports its study, so that the others cost nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,6 +10,7 @@ import typer
 from plygym.arena.tables import Table
 from plygym.cli import flags
 from plygym.cli.output import announce_compiling, print_json, print_table, progress_bar
+from plygym.envs.errors import InputError, import_extra
 
 studies = typer.Typer(help="Show a source's results beside ours.", rich_markup_mode=None)
 
@@ -16,6 +18,21 @@ studies = typer.Typer(help="Show a source's results beside ours.", rich_markup_m
 @studies.callback()
 def _before() -> None:
     announce_compiling()
+
+
+_Picture = Annotated[
+    Path | None,
+    typer.Option("--plot", metavar="FILE", help="Save the figures, as PNG, SVG or PDF."),
+]
+
+
+def _plotter(path: Path | None) -> Callable[[Sequence[Table]], None]:
+    """What saves the figures. The path and the extra are checked now, before the long work."""
+    if path is None:
+        return lambda tables: None
+    plots = import_extra("plygym.arena.plots", "viz", "--plot")
+    plots.check_path(path)
+    return partial(plots.save_plots, path=path)
 
 
 def _show(tables: Sequence[Table], json: bool) -> None:
@@ -51,3 +68,30 @@ def gomoku(
         advance = partial(bar.advance, bar.add_task("gomoku", total=MATCHES * episodes))
         tables = study(episodes, seed, advance)
     _show(tables, json)
+
+
+@studies.command()
+def percolation(
+    fields: Annotated[
+        int, typer.Option(help="Random fields for each cell of the table.")
+    ] = 100_000,
+    field: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Study one field of 0s and 1s instead.")
+    ] = None,
+    plot: _Picture = None,
+    seed: flags.Seed = 0,
+    json: flags.Json = False,
+) -> None:
+    """Clusters of mines that join the sides of a Minesweeper field."""
+    from plygym.arena.studies.percolation import STAGES, study, study_field
+
+    if field is not None:
+        if plot is not None:
+            raise InputError("one field has no figures: give --field or --plot")
+        _show(study_field(field), json)
+        return
+    save = _plotter(plot)
+    with progress_bar() as bar:
+        tables = study(fields, seed, partial(bar.advance, bar.add_task("fields", total=STAGES)))
+    _show(tables, json)
+    save(tables)

@@ -34,6 +34,7 @@ DTYPE = state_dtype(
     ("kings", "u8"),
     ("capturer", "u8"),  # the piece in mid-capture
     ("taken", "u8"),  # pieces that stay until the capture ends
+    ("doubled", "u8"),  # the sum of the hashes of the positions that have stood twice
     ("hops", "u8", (4,)),  # the legal landings, by direction
     ("past", "u8", (MOST_QUIET_PLIES + 1,)),  # a hash of the position at each quiet ply
 )
@@ -77,6 +78,7 @@ def begin_turn(board: Board) -> None:
     board.repeats = 1
     for ply in range(board.quiet - 2, -1, -2):
         board.repeats += board.past[ply] == now
+    board.doubled = board.doubled + (now if board.repeats > 1 else ZERO) if board.quiet else ZERO
     if not _find_hops(board):
         declare(board, board.player if board.giveaway else 1 - board.player)
     elif board.repeats >= REPETITIONS or board.quiet >= board.draw_plies:
@@ -186,6 +188,7 @@ def restore(board: Board, planes: Array) -> None:
     board.capturer = read_board(planes[4]) & board.own
     board.taken = read_board(planes[5]) & board.other
     board.quiet = max(0, min(planes[6, 0], board.draw_plies))
+    board.doubled = ZERO
     for ply in range(board.quiet):
         stood = ply == board.quiet - 2 and planes[7, 0] > 1
         board.past[ply] = _position_key(board) if stood else ZERO
@@ -194,11 +197,10 @@ def restore(board: Board, planes: Array) -> None:
 
 @rule
 def key(board: Board) -> Bits:
-    past = ZERO  # The quiet plies count too, since they decide the draws.
-    for ply in range(board.quiet + 1):
-        past += board.past[ply]
+    """Of the past it holds what could draw within eight plies. With more, no lines would meet."""
+    past = _position_key(board) ^ board.doubled
     if board.capturer:
-        past = mix(mix(past ^ board.capturer) ^ board.taken) ^ _position_key(board)
+        past = mix(mix(past ^ board.capturer) ^ board.taken)
     return hash_on(past, board.player + 2 * board.quiet)
 
 

@@ -134,7 +134,10 @@ def test_no_first_action_loses_at_once(entry):
     env = alone(entry)
     for seed in range(200):
         _, info = env.reset(seed=seed)
-        assert not any(env.step(pick(np.random.default_rng(seed), info["action_mask"]))[2:4])
+        _, reward, terminated, _, _ = env.step(
+            pick(np.random.default_rng(seed), info["action_mask"])
+        )
+        assert reward > 0 or not terminated
 
 
 def test_no_two_calls_share_memory(entry):
