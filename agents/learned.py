@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from plygym.agents.network import BoardNetwork
+from plygym.agents.network import Network, build_network
 from plygym.agents.runs import WEIGHTS, Checkpoint, read_checkpoint, read_run
 from plygym.envs.agent import Briefing, FunctionAgent
 from plygym.envs.bits import Array
@@ -16,7 +16,7 @@ from plygym.envs.errors import InputError
 _CELLS_AT_ONCE = 25_600  # So that the features stay in the processor's cache.
 
 
-def load_weights(network: BoardNetwork, checkpoint: Checkpoint, folder: Path) -> None:
+def load_weights(network: Network, checkpoint: Checkpoint, folder: Path) -> None:
     try:
         network.load_state_dict(checkpoint.network)
     except RuntimeError:
@@ -36,14 +36,22 @@ def load_agent(folder: Path, briefing: Briefing) -> FunctionAgent:
                 f"the run in {folder} was trained for {name}={value}, "
                 f"but this game has {name}={briefing.options[name]}"
             )
+    any_shape = run.settings.network == "board" or run.settings.focus is not None
+    if not any_shape and trained.observation_space.shape != briefing.observation_space.shape:
+        raise InputError(
+            f"the run in {folder} takes observations of shape {trained.observation_space.shape}, "
+            f"but this game's have {briefing.observation_space.shape}"
+        )
     with torch.random.fork_rng(devices=[]):  # Loading must not move the caller's random stream.
-        network = BoardNetwork(trained.observation_space, int(trained.action_space.n), run.settings)
+        network = build_network(
+            trained.observation_space, int(trained.action_space.n), run.settings
+        )
     load_weights(network, read_checkpoint(folder), folder)
     return FunctionAgent(_Greedy(network))
 
 
 class _Greedy:
-    def __init__(self, network: BoardNetwork) -> None:
+    def __init__(self, network: Network) -> None:
         self.network = network
 
     def __call__(self, observations: Array, masks: Array) -> Array:

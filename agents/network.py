@@ -1,32 +1,83 @@
-"""The network: convolutions over the board, and a logit for each cell."""
+"""The networks. Each maps (batch, planes, rows, columns) observations to logits and values."""
 
 import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
 from plygym.agents.settings import Settings
+from plygym.envs.errors import InputError
+
+_FOCUS_SIDE = 9
 
 
-class BoardNetwork(nn.Module):
-    """Maps int8 (batch, planes, rows, columns) observations to action logits and values.
-
-    Every cell shares the same weights, so a shot anywhere teaches the whole board.
-    """
-
+class Network(nn.Module):
     scale: Tensor
 
-    def __init__(self, observation_space: spaces.Box, actions: int, settings: Settings) -> None:
+    def __init__(self, observation_space: spaces.Box) -> None:
         super().__init__()
         highs = torch.tensor(observation_space.high.max(axis=(1, 2), keepdims=True))
         self.register_buffer("scale", 1 / highs.clamp(min=1))
+
+    def logits(self, observations: Tensor) -> Tensor:
+        logits: Tensor = self(observations)[0]
+        return logits
+
+
+def build_network(observation_space: spaces.Box, actions: int, settings: Settings) -> Network:
+    kind = BoardNetwork if settings.network == "board" else DenseNetwork
+    return kind(observation_space, actions, settings)
+
+
+class DenseNetwork(Network):
+    """For a game whose actions are not cells. With a focus it works on a maze of any size."""
+
+    def __init__(self, observation_space: spaces.Box, actions: int, settings: Settings) -> None:
+        super().__init__(observation_space)
+        planes, rows, columns = observation_space.shape
+        self.focus = settings.focus
+        if self.focus is not None and self.focus >= planes:
+            raise InputError(f"focus must be one of the game's {planes} planes, not {self.focus}")
+        seen = planes * (rows * columns if self.focus is None else _FOCUS_SIDE**2)
+        self.policy, self.value = (_dense(seen, outputs, settings) for outputs in (actions, 1))
+
+    def _window(self, observations: Tensor, focus: int) -> Tensor:
+        """The cells round the marked one. Past the edge, the edge repeats."""
+        _, planes, rows, columns = observations.shape
+        centre = observations[:, focus].flatten(1).argmax(1, keepdim=True)
+        steps = torch.arange(_FOCUS_SIDE, device=centre.device) - _FOCUS_SIDE // 2
+        down = (centre // columns + steps).clamp(0, rows - 1)
+        across = (centre % columns + steps).clamp(0, columns - 1)
+        cells = (down[:, :, None] * columns + across[:, None]).flatten(1)
+        return observations.flatten(2).gather(2, cells[:, None].expand(-1, planes, -1))[..., None]
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        seen = observations if self.focus is None else self._window(observations, self.focus)
+        inputs = (seen * self.scale).flatten(1)
+        return self.policy(inputs), self.value(inputs)
+
+
+def _dense(inputs: int, outputs: int, settings: Settings) -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for width in [inputs] + [settings.channels] * (settings.layers - 1):
+        layers += [nn.Linear(width, settings.channels), nn.ReLU(inplace=True)]
+    return nn.Sequential(*layers, nn.Linear(settings.channels, outputs))
+
+
+class BoardNetwork(Network):
+    """Convolutions, and logits for each cell. A move anywhere teaches the whole board."""
+
+    def __init__(self, observation_space: spaces.Box, actions: int, settings: Settings) -> None:
+        super().__init__(observation_space)
         layers: list[nn.Module] = []
-        for inputs in [len(highs)] + [settings.channels] * (settings.layers - 1):
+        for inputs in [len(self.scale)] + [settings.channels] * (settings.layers - 1):
             convolution = nn.Conv2d(inputs, settings.channels, 3, padding=1)
             nn.init.orthogonal_(convolution.weight, 2**0.5)
             layers += [convolution, nn.ReLU(inplace=True)]
         self.trunk = nn.Sequential(*layers)
         # Actions come plane by plane of cells. Any that are left over belong to no cell.
         per_cell, others = divmod(actions, observation_space.shape[1] * observation_space.shape[2])
+        if not per_cell:
+            raise InputError("this game has fewer actions than cells, so network must be dense")
         self.policy = nn.Linear(settings.channels, per_cell)
         self.others = nn.Linear(settings.channels, others) if others else None
         self.value = nn.Sequential(

@@ -7,7 +7,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from plygym.agents.network import BoardNetwork
+from plygym.agents.network import Network
 
 
 class _Unchanged(BaseFeaturesExtractor):
@@ -21,7 +21,7 @@ class _Unchanged(BaseFeaturesExtractor):
 class _Heads(nn.Module):
     """Stands where SB3 expects its two MLPs, and gives finished logits and values."""
 
-    def __init__(self, network: BoardNetwork) -> None:
+    def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
 
@@ -35,13 +35,16 @@ class _Heads(nn.Module):
         return self.network(observations)[1]
 
 
-class BoardPolicy(MaskableActorCriticPolicy):
-    """For MaskablePPO, with `policy_kwargs={"network": BoardNetwork(...)}`."""
+class NetworkPolicy(MaskableActorCriticPolicy):
+    """For MaskablePPO, with `policy_kwargs={"network": build_network(...)}`."""
 
-    def __init__(self, *arguments: Any, network: BoardNetwork, **keywords: Any) -> None:
+    def __init__(self, *arguments: Any, network: Network, **keywords: Any) -> None:
         self._heads = (_Heads(network),)  # In a tuple, as a module cannot be set before `__init__`.
         keywords["features_extractor_class"] = _Unchanged
         super().__init__(*arguments, **keywords)
+
+    def extract_features(self, obs: Any, features_extractor: Any = None) -> Any:
+        return obs  # SB3 would first turn all of it into floats, and the network may need little.
 
     def _build(self, lr_schedule: Schedule) -> None:
         self.mlp_extractor = self._heads[0]  # type: ignore[assignment]

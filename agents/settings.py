@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from plygym.envs.catalogue import CATALOGUE
 from plygym.envs.errors import InputError
 from plygym.envs.options import Options, option
 
@@ -20,8 +21,14 @@ class Settings(Options):
     gae_lambda: float = option(0.95, "lambda of the advantage estimate", low=0, high=1)
     clip_range: float = option(0.2, "PPO's clipping of the policy's change", low=0, high=10)
     entropy: float = option(0.0, "the weight of the entropy bonus", low=0, high=10)
-    channels: int = option(16, "channels in each convolution", low=1, high=1024)
-    layers: int = option(3, "3x3 convolutions", low=1, high=64)
+    network: str = option(
+        "board", "convolutions over the board, or dense layers", choices=("board", "dense")
+    )
+    focus: int | None = option(
+        None, "for dense layers: the plane round whose marked cell they see 9x9", low=0, high=127
+    )
+    channels: int = option(16, "the width of each layer", low=1, high=1024)
+    layers: int = option(3, "hidden layers", low=1, high=64)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -33,6 +40,8 @@ _BATTLESHIP = {"steps": 800_000, "gamma": 0.6, "gae_lambda": 0.5, "env": {"miss_
 
 _MINESWEEPER = {"steps": 4_000_000, "gamma": 0.8, "gae_lambda": 0.5, "channels": 24, "layers": 4}
 
+_DENSE = {"network": "dense", "layers": 2, "envs": 512, "minibatch": 1024, "entropy": 0.01}
+
 # In the form of a user's file: settings, and the game's options under `env`.
 PRESETS: dict[str, dict[str, Any]] = {
     "battleship": _BATTLESHIP,
@@ -40,6 +49,23 @@ PRESETS: dict[str, dict[str, Any]] = {
     "minesweeper": _MINESWEEPER,
     "minesweeper-intermediate": _MINESWEEPER,
     "minesweeper-expert": _MINESWEEPER,
+    "prisoners-dilemma": {
+        **_DENSE,
+        "steps": 4_000_000,
+        "channels": 64,
+        "gamma": 0.95,
+        "learning_rate": 1e-3,
+        "env": {"memory": 12, "opponent": list(CATALOGUE["prisoners-dilemma"].ladder)},
+    },
+    "colobok": {
+        **_DENSE,
+        "steps": 5_000_000,
+        "focus": 1,
+        "gamma": 0.97,
+        "env": {"step_reward": 0.03},
+        "channels": 128,
+        "learning_rate": 1e-3,
+    },
 }
 
 

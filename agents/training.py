@@ -16,8 +16,8 @@ from stable_baselines3.common.utils import LinearSchedule, get_device
 
 from plygym.agents import runs
 from plygym.agents.learned import load_weights
-from plygym.agents.network import BoardNetwork
-from plygym.agents.policy import BoardPolicy
+from plygym.agents.network import build_network
+from plygym.agents.policy import NetworkPolicy
 from plygym.agents.runs import Checkpoint, Run
 from plygym.agents.vec_env import GameVecEnv
 from plygym.envs.engine import MOST_BYTES
@@ -53,9 +53,9 @@ class Trainer:
         # A resumed run draws new games, not its first ones again.
         seed = first_seed(Job.TRAINING, run.seed, steps) % 2**32
         torch.manual_seed(seed)
-        self.network = BoardNetwork(env.game.observation_space(), env.game.actions, settings)
+        self.network = build_network(env.game.observation_space(), env.game.actions, settings)
         self.model = MaskablePPO(
-            BoardPolicy,
+            NetworkPolicy,
             env,
             learning_rate=LinearSchedule(settings.learning_rate, 0.0, 1.0),
             n_steps=settings.rollout,
@@ -128,7 +128,11 @@ def _check_memory(run: Run, env: GameVecEnv) -> None:
     features = (
         min(held, max(settings.envs, settings.minibatch)) * settings.channels * settings.layers
     )
-    needed = held * (planes * rows * columns + 4 * env.game.actions) + 8 * features * rows * columns
+    if settings.network == "board":
+        features *= rows * columns
+    elif settings.focus is None:
+        features += 4 * settings.channels * planes * rows * columns  # The first layers' weights.
+    needed = held * (planes * rows * columns + 4 * env.game.actions) + 8 * features
     if needed > 4 * MOST_BYTES:
         raise InputError(
             f"these settings need about {needed >> 30} GiB, and the limit is {MOST_BYTES >> 28}: "

@@ -57,7 +57,7 @@ def evaluate(
     # An object of the caller's may not be safe to share, and Python code gains nothing by it.
     specs = [agent] if setup.opponent is None else [agent, setup.opponent]
     agents = [resolve(spec, briefing) for spec in specs]
-    named = all(isinstance(spec, str) for spec in specs)
+    named = all(isinstance(each, str) for spec in specs for each in _members(spec))
     parallel = named and all(getattr(each, "parallel", False) for each in agents)
     workers = min(worker_count(workers), episodes if parallel else 1)
     if batch_size is None:
@@ -111,6 +111,10 @@ def match_setup(env_id: str, options: Mapping[str, Any]) -> Setup:
     if entry.players == 2 and setup.opponent is None:
         raise InputError("an agent is measured against an opponent, so that cannot be None")
     return setup
+
+
+def _members(spec: AgentSpec) -> Any:
+    return spec if isinstance(spec, list | tuple) else [spec]
 
 
 def _even_batches(setup: Setup, episodes: int, workers: int) -> int:

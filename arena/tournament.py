@@ -33,9 +33,12 @@ class Tournament:
     illegal: Array
 
     def standings(self) -> list[dict[str, Any]]:
-        """Each agent's results, the best first. A win counts 3 points and a draw 1."""
+        """Each agent's results, the best first. A win counts 3 points and a draw 1.
+
+        The best has the highest mean score. A game is won by scoring more than the other side.
+        """
         # A game that is played again and again is evidence once.
-        rated = ratings(self.scores, self.distinct)
+        rated = ratings((self.wins + self.draws / 2) / self.episodes, self.distinct)
         rows = [
             {
                 "agent": agent,

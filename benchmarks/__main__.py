@@ -2,7 +2,7 @@ import importlib
 import os
 import sys
 
-NAMES = ("battleship", "minesweeper", "board_games", "startup", "strength")
+NAMES = ("battleship", "minesweeper", "board_games", "dilemma", "colobok", "startup", "strength")
 
 if __name__ == "__main__":
     # Before any library starts its threads, so that every peer gets one core too.

@@ -29,7 +29,11 @@ class GameAECEnv(Table, AECEnv):  # type: ignore[misc]
             if name in options:
                 raise InputError(f"{name} is for gym.make: here you move for both players")
         super().__init__(Setup.parse(game, {**options, "opponent": None}), render_mode)
-        self.metadata = {**METADATA, "name": self.game.entry.id, "is_parallelizable": False}
+        self.metadata = {
+            **METADATA,
+            "name": self.game.entry.id,
+            "is_parallelizable": self.game.entry.simultaneous,
+        }
         self.possible_agents = list(AGENTS)
         self.action_spaces = {agent: self.game.action_space() for agent in AGENTS}
         self.observation_spaces = {

@@ -3,7 +3,7 @@
 import inspect
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
@@ -55,6 +55,36 @@ class FunctionAgent:
 
     def act(self, observations: Array, masks: Array, slots: Array) -> Array:
         return np.asarray(self.function(observations, masks))
+
+
+class Pool:
+    """Several agents, of which each game draws one by its seed."""
+
+    def __init__(self, members: Sequence[Agent]) -> None:
+        self.members = members
+        self.parallel = all(getattr(member, "parallel", False) for member in members)
+        self.drawn = np.zeros(0, np.int64)
+
+    def start(self, slots: Array, seeds: Array) -> None:
+        slots, seeds = np.asarray(slots), np.asarray(seeds, np.uint64)
+        self.drawn = np.pad(self.drawn, (0, max(0, slots.max(initial=0) + 1 - len(self.drawn))))
+        self.drawn[slots] = seeds % np.uint64(len(self.members))
+        for member, rows in self._split(slots):
+            member.start(slots[rows], seeds[rows])
+
+    def act(self, observations: Array, masks: Array, slots: Array) -> Array:
+        slots = np.asarray(slots)
+        parts = [
+            (rows, member.act(observations[rows], masks[rows], slots[rows]))
+            for member, rows in self._split(slots)
+        ]
+        rows, actions = (np.concatenate(each, axis=None) for each in zip(*parts, strict=True))
+        return np.asarray(actions[np.argsort(rows)]) if len(actions) == len(rows) else actions
+
+    def _split(self, slots: Array) -> Iterator[tuple[Agent, Array]]:
+        drawn = self.drawn[slots]
+        for index in np.bincount(drawn).nonzero()[0].tolist():
+            yield self.members[index], (drawn == index).nonzero()[0]
 
 
 class _ModelFunction:
@@ -116,7 +146,12 @@ def agent_factory(game: str, name: str) -> Factory:
 
 
 def resolve(spec: AgentSpec, briefing: Briefing) -> Agent:
-    """The agent for a name with options, a run's folder, a model, a function or an agent."""
+    """The agent for a name with options, a run's folder, a model, a function or an agent.
+
+    A list of these is a pool, from which each game draws one.
+    """
+    if isinstance(spec, list | tuple) and spec:
+        return Pool([resolve(member, briefing) for member in spec])
     if isinstance(spec, str):
         name, _, options = spec.partition(":")
         if name.strip() in agent_names(briefing.game):

@@ -83,6 +83,14 @@ class Canvas:
         self.disc(row, column, rim, size)
         self.disc(row, column, face, size * 0.88)
 
+    def arrow(self, row: int, column: int, heading: int, colour: Colour) -> None:
+        """A triangle that points up, turned clockwise by `heading` quarters."""
+        centre, corners = self._box(row, column).center, ((0, -0.3), (0.24, 0.18), (-0.24, 0.18))
+        points = [
+            self.cell * pygame.Vector2(each).rotate(90 * heading) + centre for each in corners
+        ]
+        pygame.draw.polygon(self.surface, colour, points)
+
     def letter(self, row: int, column: int, text: str, colour: Colour, size: float = 0.8) -> None:
         self._write(text, max(6, round(size * self.cell)), colour, self._box(row, column).center)
 

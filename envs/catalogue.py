@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 SINGLE_ENV = "plygym.envs.single:GameEnv"
 AEC_ENV = "plygym.envs.aec:GameAECEnv"
+PARALLEL_ENV = "plygym.envs.parallel:GameParallelEnv"
 VECTOR_ENV = "plygym.envs.vector:GameVectorEnv"
 
 
@@ -24,6 +25,7 @@ class Score(enum.Enum):
 
     SHOTS = "shots"
     WINS = "wins"  # 1 or 0.
+    PAYOFF = "payoff a round"
     POINTS = "points"  # 1 for a win, and a half for a draw.
 
     @property
@@ -46,6 +48,8 @@ class Entry:
     """The agents that `plygym bench` runs by default, weakest first."""
     defaults: Mapping[str, Any] = field(default_factory=dict)
     players: int = 1
+    simultaneous: bool = False
+    """Whether the players choose at once."""
     episodes: int = 10_000
     """How many episodes a measurement plays by default."""
     opening: int = 0
@@ -92,6 +96,22 @@ _IN_A_ROW = {
     **_SEARCHES,
     **_baselines("gomoku.priority", priority="Priority", imaginary="Imaginary"),
     **_baselines("gomoku.threats", threats="Threats"),
+}
+_STRATEGIES = {
+    **_RANDOM,
+    **_baselines(
+        "dilemma.strategies",
+        cooperator="Cooperator",
+        periodic="Periodic",
+        defector="Defector",
+        extort_2="Extort2",
+        win_stay_lose_shift="WinStayLoseShift",
+        tit_for_two_tats="TitForTwoTats",
+        generous_tit_for_tat="GenerousTitForTat",
+        grudger="Grudger",
+        tit_for_tat="TitForTat",
+    ),
+    **_baselines("dilemma.analyser", analyser="Analyser"),
 }
 _DRAUGHTS_LADDER = ("random", "alphabeta:depth=1", "alphabeta:depth=4", "alphabeta:nodes=20000")
 
@@ -225,6 +245,40 @@ _ENTRIES = [
         episodes=40,
         opening=4,
     ),
+    Entry(
+        "prisoners-dilemma",
+        "PrisonersDilemma",
+        "Keep silent or inform, round after round",
+        "plygym.envs.dilemma.game:Dilemma",
+        Score.PAYOFF,
+        {
+            **_STRATEGIES,
+            **_baselines("dilemma.strategies", memory_one="MemoryOne"),
+            **_baselines("dilemma.bridge", axelrod="Axelrod"),
+        },
+        tuple(_STRATEGIES),
+        players=2,
+        simultaneous=True,
+        episodes=2000,
+    ),
+    Entry(
+        "colobok",
+        "Colobok",
+        "Reach the treasure in a maze before a monster reaches you",
+        "plygym.envs.colobok.game:Colobok",
+        Score.WINS,
+        {
+            **_RANDOM,
+            **_baselines(
+                "colobok.agents",
+                shortest_path="ShortestPath",
+                cautious="Cautious",
+                planner="Planner",
+            ),
+        },
+        ("random", "shortest-path", "cautious", "planner"),
+        episodes=1000,
+    ),
 ]
 CATALOGUE = {entry.name: entry for entry in _ENTRIES}
 
@@ -258,3 +312,5 @@ def register_variant(env_id: str, game: str, /, **options: Any) -> None:
         # In PettingZoo the caller moves for both sides.
         shared = {key: value for key, value in keywords.items() if key not in ("opponent", "seat")}
         pettingzoo.register("aec", env_id, AEC_ENV, kwargs=shared)
+        if entry.simultaneous:
+            pettingzoo.register("parallel", env_id, PARALLEL_ENV, kwargs=shared)

@@ -87,7 +87,7 @@ class Options:
 
 
 def parse_pairs(pairs: Sequence[str]) -> dict[str, Any]:
-    """Read `key=value` texts. A value is JSON, numbers with commas between, or else a word."""
+    """Read `key=value` texts. A value is JSON, numbers with commas between, or else text."""
     values = {}
     for pair in pairs:
         key, equals, text = (part.strip() for part in pair.partition("="))

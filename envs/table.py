@@ -74,17 +74,22 @@ class Table:
         outcome = self._batch.kernels.show_one(self._states(), player, observation, mask)
         return observation, mask, outcome
 
+    def _checked(self, action: Any) -> int:
+        try:
+            number = operator.index(action)
+        except TypeError:
+            raise InputError(f"an action must be a whole number, not {action!r}") from None
+        if not 0 <= number < self.game.actions:
+            raise InputError(f"action {number} is outside 0 to {self.game.actions - 1}")
+        return number
+
     def _play(self, action: Any) -> tuple[Array, Array, Outcome]:
         """Play the caller's action and the opponent's replies, and show what follows."""
         if not self._playing:
             raise ResetNeeded("no game is in progress: call reset()")
         game, batch = self.game, self._batch
-        try:
-            action = operator.index(action)
-        except TypeError:
-            raise InputError(f"an action must be a whole number, not {action!r}") from None
-        if not 0 <= action < game.actions:
-            raise InputError(f"action {action} is outside 0 to {game.actions - 1}")
+        if type(action) is not int or not 0 <= action < game.actions:
+            action = self._checked(action)
         if self._direct:
             observation, mask = np.empty(game.shape, np.int8), np.empty(game.actions, np.int8)
             outcome = batch.kernels.step_one(batch.states, action, observation, mask)

@@ -12,7 +12,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import plygym
 from plygym import InputError
 from plygym.agents import runs
-from tests.support import ROOT
+from plygym.agents.settings import PRESETS, combine
+from plygym.agents.training import Trainer
+from plygym.envs.catalogue import CATALOGUE
+from tests.support import ROOT, every_game
 
 POND = {"rows": 6, "columns": 6, "fleet": [4, 3]}
 SETS = ["--set", "rows=6", "--set", "columns=6", "--set", "fleet=4,3"]
@@ -182,3 +185,51 @@ def test_cuda_trains_or_is_refused_by_name(cli):
         assert cli.json(*BRIEFLY, "--device", "cuda")["steps"] == 2048
     else:
         assert "device 'cuda' cannot be used" in cli.refusal(*BRIEFLY, "--device", "cuda")
+
+
+def train(folder, game, overrides):
+    """Train by a game's preset with no closing table, and return the game's options."""
+    settings, options = combine(PRESETS.get(game, {}), overrides)
+    run = runs.Run(CATALOGUE[game].id, options, settings, 0)
+    trainer = Trainer(run, folder)
+    runs.create(folder, run, trainer.checkpoint(), overwrite=False)
+    trainer.learn()
+    return options
+
+
+@every_game
+def test_every_games_preset_trains_and_its_run_plays(entry, tmp_path):
+    options = train(tmp_path, entry.name, {"steps": 1, "envs": 4, "rollout": 2})
+    assert runs.read_checkpoint(tmp_path).steps == 8
+    assert plygym.evaluate(entry.id, tmp_path, 2, env_kwargs=options).illegal == 0
+
+
+@pytest.mark.parametrize(
+    ("game", "steps", "trained_on", "played_on", "least"),
+    [
+        (
+            "minesweeper",
+            80_000,
+            {"rows": 5, "columns": 5, "mines": 2},
+            {"rows": 6, "columns": 9, "mines": 3},
+            0.5,
+        ),
+        ("colobok", 100_000, {"rows": 9, "columns": 9}, {"rows": 11, "columns": 13}, 0.2),
+        (
+            "prisoners-dilemma",
+            50_000,
+            {"opponent": "cooperator", "memory": 4},
+            {"opponent": "cooperator"},
+            4.9,
+        ),
+    ],
+)
+def test_a_preset_learns_what_carries_over_to_another_size(
+    tmp_path, game, steps, trained_on, played_on, least
+):
+    brief = {"steps": steps, "envs": 64, "minibatch": 256, "env": trained_on}
+    train(tmp_path, game, brief)
+    trained, random = (
+        plygym.evaluate(game, each, 200, env_kwargs=played_on) for each in (tmp_path, "random")
+    )
+    assert trained.scores.mean() > least > random.scores.mean()

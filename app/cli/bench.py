@@ -94,7 +94,7 @@ def print_comparison(comparison: dict[str, Any]) -> None:
     digits = 1
     if comparison["score"] != Score.SHOTS.value:
         digits, spread = 3, {}
-    if "distinct" in results[0]:
+    if comparison["score"] == Score.POINTS.value:
         spread = {"seat0": ".3f", "seat1": ".3f", "distinct": "d"}
     titles = [name.replace("within_std", "% in std") for name in spread]
     headers = ["agent", "mean", "95%", *titles, "vs best", "95%", *counts]

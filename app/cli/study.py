@@ -1,5 +1,6 @@
 """`plygym study`. Each command imports its study, so that the others cost nothing."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,7 @@ from plygym.arena.tables import Table
 from plygym.cli import flags
 from plygym.cli.output import announce_compiling, print_json, print_table, progress_bar
 from plygym.envs.errors import InputError, import_extra
+from plygym.envs.options import parse_pairs
 
 studies = typer.Typer(help="Show a source's results beside ours.", rich_markup_mode=None)
 
@@ -93,5 +95,29 @@ def percolation(
     save = _plotter(plot)
     with progress_bar() as bar:
         tables = study(fields, seed, partial(bar.advance, bar.add_task("fields", total=STAGES)))
+    _show(tables, json)
+    save(tables)
+
+
+@studies.command()
+def dilemma(
+    agents: Annotated[
+        list[str] | None, typer.Argument(metavar="[AGENT]...", help="Default: the report's five.")
+    ] = None,
+    generations: Annotated[int, typer.Option(help="How long the populations evolve.")] = 10_000,
+    rule: Annotated[str, typer.Option(help="cumulative or replicator.")] = "cumulative",
+    episodes: Annotated[int, typer.Option(help="Matches between each two strategies.")] = 1000,
+    options: flags.Set = None,
+    plot: _Picture = None,
+    seed: flags.Seed = 0,
+    json: flags.Json = False,
+) -> None:
+    """Populations of strategies in the prisoner's dilemma."""
+    from plygym.arena.studies.dilemma import STRATEGIES, study
+
+    save, names, given = _plotter(plot), agents or STRATEGIES, parse_pairs(options or [])
+    with progress_bar() as bar:
+        task = bar.add_task("matches", total=math.comb(len(names) + 1, 2) * episodes)
+        tables = study(names, generations, rule, episodes, seed, given, partial(bar.advance, task))
     _show(tables, json)
     save(tables)

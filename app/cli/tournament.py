@@ -8,7 +8,7 @@ import typer
 
 from plygym.cli import flags
 from plygym.cli.output import announce_compiling, interval, print_json, print_table, progress_bar
-from plygym.envs.catalogue import find_game
+from plygym.envs.catalogue import Score, find_game
 from plygym.envs.options import parse_pairs
 
 
@@ -38,6 +38,7 @@ def tournament(
         "options": given,
         "seed": seed,
         "episodes": episodes,
+        "score": entry.score.value,
         "standings": played.standings(),
         "agents": played.agents,
         "scores": played.scores.tolist(),
@@ -66,6 +67,8 @@ def _print(document: dict[str, Any]) -> None:
     ]
     title = f"{document['game']}: {document['episodes']:,} games a pair, seed {document['seed']}"
     note = "Ratings are on the Elo scale, round 0. Points: 3 for a win, 1 for a draw."
+    if document["score"] == Score.PAYOFF.value:
+        note += "\nThey count who outscored whom, which is not the aim here: the score is."
     print_table(title, ["agent", "score", "rating", "95%", *counts], rows, note)
     order = [document["agents"].index(row["agent"]) for row in standings]
     rows = [

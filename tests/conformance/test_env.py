@@ -127,7 +127,7 @@ def test_masks_and_infos_tell_no_more_than_observations(entry):
             observation, _, *ends, info = env.step(int(info["action_mask"].argmax()))
             ended = any(ends)
     assert set(info) <= {"action_mask", "illegal", "wasted", "player", "score"}
-    assert repeats or not set(entry.build({}).untold_options)
+    assert repeats or entry.name == "colobok"  # Whose mazes are all different, and hide nothing.
 
 
 def test_no_first_action_loses_at_once(entry):
@@ -152,8 +152,9 @@ def test_no_two_calls_share_memory(entry):
 def test_boards_that_are_not_square(entry):
     defaults = vars(entry.build({}).options)
     size = {}
-    if defaults.get("rows"):
-        size = {"rows": defaults["rows"] + 2, "columns": defaults["columns"] + 6}
+    if "rows" in defaults:
+        _, rows, columns = entry.build({}).shape
+        size = {"rows": rows + 2, "columns": columns + 6}
     env = alone(entry, render_mode="rgb_array", **size)
     env.reset(seed=0)
     assert all(step[0] in env.observation_space for step in play_out(env, 0))

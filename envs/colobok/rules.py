@@ -1,0 +1,119 @@
+"""The rules of Colobok: reach the treasure before a monster reaches you."""
+
+import enum
+
+import numpy as np
+
+from plygym.envs.bits import Array, quotient, wide
+from plygym.envs.colobok.generator import generate
+from plygym.envs.colobok.maze import FAR, WAIT, Maze, ahead, has_monster, move_monsters, unpack
+from plygym.envs.jit import rule
+from plygym.envs.planes import fill
+from plygym.envs.state import End, Rules
+
+
+class Plane(enum.IntEnum):
+    WALL = 0
+    COLOBOK = 1
+    TREASURE = 2
+    TRAIL = 3
+    KINDS = 4  # Three planes, for '#', '@' and '*'.
+    HEADINGS = 7  # Four, for up, right, down and left.
+    CHANCES = 11  # Two, filled with the chasers' chances.
+
+
+PLANES = 13
+
+
+@rule
+def start(maze: Maze) -> None:
+    maze.steps = 0
+    if maze.generated:
+        generate(maze)
+
+
+@rule
+def is_legal(maze: Maze, action: int) -> bool:
+    return not maze.walls[ahead(maze, maze.colobok, action)]
+
+
+@rule
+def apply(maze: Maze, action: int) -> None:
+    """The player moves first, so it cannot pass through a monster."""
+    monsters = maze.monsters[: maze.count]
+    before = wide(maze.distance[maze.colobok])
+    maze.colobok, maze.steps = ahead(maze, maze.colobok, action), maze.steps + 1
+    maze.reward[0] += maze.step_reward * (before - maze.distance[maze.colobok])
+    if maze.colobok == maze.treasure:
+        maze.end, maze.score[0] = End.TERMINATED, 1
+        maze.reward[0] += 1
+        return
+    if not has_monster(monsters, maze.colobok):
+        move_monsters(maze, monsters, maze.colobok, maze, False)
+    if has_monster(monsters, maze.colobok):
+        maze.end = End.TERMINATED
+        maze.reward[0] -= 1
+    elif maze.steps >= 2 * maze.rows * maze.columns:
+        maze.end = End.TRUNCATED
+
+
+@rule
+def foul(maze: Maze) -> None:
+    apply(maze, WAIT)
+
+
+@rule
+def mask(maze: Maze, legal: Array) -> None:
+    for action in range(WAIT + 1):
+        legal[action] = is_legal(maze, action)
+
+
+@rule
+def downhill(maze: Maze, distance: Array, cell: int) -> int:
+    """The first neighbour that is nearest to the treasure."""
+    best = cell
+    for heading in range(4):
+        near = ahead(maze, cell, heading)
+        best = near if distance[np.uint64(near)] < distance[np.uint64(best)] else best
+    return best
+
+
+@rule
+def _mark(maze: Maze, plane: Array, frame: tuple[int, int, int, int], cell: int) -> None:
+    top, left, rows, columns = frame
+    row, column = quotient(cell, maze.width)
+    if 0 <= row - top < rows and 0 <= column - left < columns:
+        plane[(row - top) * columns + column - left] = 1
+
+
+@rule
+def observe(maze: Maze, player: int, planes: Array) -> None:
+    """The whole maze, or a window with the player at its centre and walls beyond the edge."""
+    frame = 1, 1, wide(maze.rows), wide(maze.columns)
+    if maze.radius:
+        row, column = quotient(maze.colobok, maze.width)
+        frame = row - maze.radius, column - maze.radius, 2 * maze.radius + 1, 2 * maze.radius + 1
+    top, left, rows, columns = frame
+    fill(planes[Plane.COLOBOK.value : Plane.CHANCES.value], 0)
+    fill(planes[Plane.WALL.value], 1)
+    first, end = max(left, 1), min(left + columns, maze.columns + 1)
+    for row in range(max(top, 1), min(top + rows, maze.rows + 1)):
+        shown = np.uint64((row - top) * columns + first - left)
+        walls = np.uint64(row * maze.width + first)
+        for step in range(np.uint64(end - first)):
+            planes[Plane.WALL.value, shown + step] = maze.walls[walls + step]
+    _mark(maze, planes[Plane.COLOBOK.value], frame, maze.colobok)
+    _mark(maze, planes[Plane.TREASURE.value], frame, maze.treasure)
+    cell = wide(maze.colobok)
+    for _ in range(wide(maze.distance[cell]) % FAR if maze.shows_trail else 0):
+        cell = downhill(maze, maze.distance, cell)
+        _mark(maze, planes[Plane.TRAIL.value], frame, cell)
+    for packed in maze.monsters[: maze.count]:
+        cell, kind, heading = unpack(packed)
+        _mark(maze, planes[Plane.KINDS.value + kind], frame, cell)
+        _mark(maze, planes[Plane.HEADINGS.value + heading], frame, cell)
+    for kind in range(2):
+        fill(planes[Plane.CHANCES.value + kind], maze.chances[kind])
+
+
+RULES = Rules(start, is_legal, apply, foul, mask, observe)
