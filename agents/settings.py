@@ -38,7 +38,17 @@ class Settings(Options):
 
 _BATTLESHIP = {"steps": 800_000, "gamma": 0.6, "gae_lambda": 0.5, "env": {"miss_reward": 0.0}}
 
-_MINESWEEPER = {"steps": 4_000_000, "gamma": 0.8, "gae_lambda": 0.5, "channels": 24, "layers": 4}
+# A safe click is a good click, so Minesweeper needs no discounted future, but much exploring.
+_MINESWEEPER = {
+    "steps": 3_500_000,
+    "envs": 64,
+    "minibatch": 256,
+    "learning_rate": 4e-3,
+    "gamma": 0.0,
+    "entropy": 0.04,
+    "channels": 24,
+    "layers": 4,
+}
 
 _DENSE = {"network": "dense", "layers": 2, "envs": 512, "minibatch": 1024, "entropy": 0.01}
 
@@ -47,8 +57,9 @@ PRESETS: dict[str, dict[str, Any]] = {
     "battleship": _BATTLESHIP,
     "battleship-hasbro": _BATTLESHIP,
     "minesweeper": _MINESWEEPER,
-    "minesweeper-intermediate": _MINESWEEPER,
-    "minesweeper-expert": _MINESWEEPER,
+    # A step costs by its cells, so these take about as long.
+    "minesweeper-intermediate": {**_MINESWEEPER, "steps": 1_200_000},
+    "minesweeper-expert": {**_MINESWEEPER, "steps": 700_000, "minibatch": 128},
     "prisoners-dilemma": {
         **_DENSE,
         "steps": 4_000_000,

@@ -48,7 +48,7 @@ def survey(maze: Maze, observation: Array) -> None:
             maze.treasure = cell if shown[Plane.TREASURE.value] else maze.treasure
             for kind in range(3):
                 if shown[Plane.KINDS.value + kind] and maze.count < len(maze.monsters):
-                    heading = shown[Plane.HEADINGS.value : Plane.CHANCES.value].argmax()
+                    heading = wide(shown[Plane.HEADINGS.value : Plane.CHANCES.value].argmax())
                     maze.monsters[maze.count] = monster(cell, kind, heading)
                     maze.count += 1
     trail_end = _end_of_trail(maze, observation)

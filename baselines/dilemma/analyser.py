@@ -86,7 +86,9 @@ def _analyse(prisoner: Prisoner, numbers: Array) -> int:
     else:
         # It answers an unprovoked defection, so that none pays, and takes the answer to its own.
         choice = wide(prisoner.is_wronged and not prisoner.is_at_fault)
-    is_curious = prisoner.probes < _EARLY_PROBES and (chose(prisoner.own, 0) | choice) == 0
+    is_curious = prisoner.probes < _EARLY_PROBES and not (
+        prisoner.is_at_fault or prisoner.is_wronged or choice
+    )
     # A period with defections in it is worth a test, as the other may be deaf or only answering.
     if not period and wide(prisoner.other) & (1 << LONGEST_PERIOD) - 1:
         for index in range(LONGEST_PERIOD):

@@ -70,7 +70,8 @@ def parse_level(text: str) -> Level:
 
 
 def _parse_grid(rows: dict[int, str]) -> Array:
-    width, seen = max(map(len, rows.values())), {}
+    width = max(map(len, rows.values()))
+    seen: dict[str, str] = {}
     if max(len(rows), width) > LONGEST_SIDE:
         raise InputError(f"the level is {len(rows)}x{width}, and a side is at most {LONGEST_SIDE}")
     names = {COLOBOK: "player", TREASURE: "treasure"}

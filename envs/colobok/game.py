@@ -64,8 +64,8 @@ class ColobokOptions(Options):
             return []
         if not isinstance(self.campaign, str | os.PathLike | None):
             raise InputError(f"campaign must be a file's path, not {self.campaign!r}")
-        shipped = self.campaign in (None, "default")
-        levels = files.read_campaign(files.SHIPPED if shipped else Path(self.campaign))
+        campaign = self.campaign or "default"
+        levels = files.read_campaign(files.SHIPPED if campaign == "default" else Path(campaign))
         return (
             levels
             if self.level is None

@@ -78,7 +78,7 @@ def measure_from(maze: Maze, origin: int, distance: Array) -> int:
     distance[origin], maze.queue[0] = 0, origin
     visited, reached = 0, 1
     while visited < reached:
-        cell, visited = np.uint32(maze.queue[visited]), visited + 1
+        cell, visited = wide(maze.queue[visited]), visited + 1
         for heading in range(4):
             near = np.uint64(ahead(maze, cell, heading))
             is_new = (distance[near] == FAR) & (maze.walls[near] == 0)

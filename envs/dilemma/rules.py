@@ -45,7 +45,7 @@ def is_legal(match: Match, choice: int) -> bool:
 
 @rule
 def _as_made(match: Match, choice: int) -> int:
-    return (wide(choice) ^ (match.noise > 0 and fraction(match) < match.noise)) & 1
+    return (choice ^ wide(match.noise > 0 and fraction(match) < match.noise)) & 1
 
 
 @rule
