@@ -38,13 +38,14 @@ class Settings(Options):
 
 _BATTLESHIP = {"steps": 800_000, "gamma": 0.6, "gae_lambda": 0.5, "env": {"miss_reward": 0.0}}
 
-# A safe click is a good click, so Minesweeper needs no discounted future, but much exploring.
+# A safe click is nearly always a good one, so Minesweeper needs a short horizon, and much exploring.
 _MINESWEEPER = {
-    "steps": 3_500_000,
+    "steps": 4_200_000,
     "envs": 64,
     "minibatch": 256,
     "learning_rate": 4e-3,
-    "gamma": 0.0,
+    "gamma": 0.5,
+    "gae_lambda": 0.0,
     "entropy": 0.04,
     "channels": 24,
     "layers": 4,

@@ -95,6 +95,9 @@ class Trainer:
         self.model.set_logger(logger)
         # Torch checks each distribution that it builds, which costs a tenth of the time.
         torch.distributions.Distribution.set_default_validate_args(False)
+        # Once glibc has freed a block this large, it keeps freed tensors for the next update, and
+        # does not hand them back to the system to be faulted in again.
+        np.empty(30 << 20, np.uint8)
         with _deferred_interrupt() as interrupted:
             try:
                 watcher = _Watcher(self, interrupted, progress)

@@ -12,6 +12,7 @@ from plygym.envs.errors import InputError
 
 if TYPE_CHECKING:
     from plygym.arena.evaluation import evaluate
+    from plygym.arena.payoffs import payoff_matrix
     from plygym.arena.predictor import make_agent
     from plygym.arena.result import Result
     from plygym.arena.tournament import tournament
@@ -24,6 +25,7 @@ __all__ = [
     "Result",
     "evaluate",
     "make_agent",
+    "payoff_matrix",
     "register_agent",
     "register_variant",
     "tournament",
@@ -32,6 +34,7 @@ __all__ = [
 _LAZY = {
     "evaluate": "evaluation",
     "make_agent": "predictor",
+    "payoff_matrix": "payoffs",
     "Result": "result",
     "tournament": "tournament",
 }

@@ -23,16 +23,24 @@ def check_path(path: Path) -> None:
 def save_plots(tables: Sequence[Table], path: Path) -> None:
     """Draw all the tables' plots side by side in one picture."""
     plots = [(table, plot) for table in tables for plot in table.plots]
-    figure = Figure(figsize=(5.5 * len(plots), 4), layout="constrained")
+    figure = Figure(figsize=(7 * len(plots), 4), layout="constrained")
     for axes, (table, plot) in zip(
         figure.subplots(1, len(plots), squeeze=False)[0], plots, strict=True
     ):
         columns = dict(zip(table.columns, zip(*table.rows, strict=True), strict=True))
         drawn = [axes.plot(columns[plot.across], columns[name])[0] for name in plot.lines]
-        drawn += [
-            axes.plot(columns[plot.across], columns[name], "o", ms=4)[0] for name in plot.dots
-        ]
-        for label in axes.legend(drawn, [*plot.lines, *plot.dots]).get_texts():
+        for index, name in enumerate(plot.dots):
+            # Dots take the colour of the line whose name theirs begins with.
+            line = next(
+                (i for i, each in enumerate(plot.lines) if name.startswith(f"{each} ")), index
+            )
+            drawn += axes.plot(
+                columns[plot.across], columns[name], "o", ms=4, color=f"C{line % 10}"
+            )
+        legend = axes.legend(
+            drawn, [*plot.lines, *plot.dots], loc="upper left", bbox_to_anchor=(1, 1)
+        )
+        for label in legend.get_texts():
             label.set_parse_math(False)  # An agent's name may hold a dollar sign.
         axes.set(
             title=plot.title, xlabel=plot.across, xscale="log" if plot.logarithmic else "linear"

@@ -24,6 +24,7 @@ DEEPEST = 64
 
 _PLIES = 2 * DEEPEST + 32  # Hops and forced moves go beyond the depth.
 _TABLE_SIZE = 1 << 16
+_SORTED = 32  # Later actions are tried as they come, or a wide node would cost its square.
 _TRY_FIRST = 1 << 40
 _UNSETTLED = 2 * INFINITY
 
@@ -136,7 +137,7 @@ def _remember(entry: Any, frame: Any, iteration: int) -> None:
 def _next_action(frame: Any, actions: Array, hints: Array) -> int:
     """Move the most promising untried action to the end of those tried."""
     first = best = frame.tried
-    for index in range(first + 1, frame.count):
+    for index in range(first + 1, frame.count if first < _SORTED else 0):
         if hints[index] > hints[best]:
             best = index
     actions[first], actions[best] = actions[best], actions[first]

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from plygym.arena.studies.battleship_paper import BATTLES
 from plygym.arena.tables import Table
 from plygym.cli import flags
 from plygym.cli.output import announce_compiling, print_json, print_table, progress_bar
@@ -119,5 +120,24 @@ def dilemma(
     with progress_bar() as bar:
         task = bar.add_task("matches", total=math.comb(len(names) + 1, 2) * episodes)
         tables = study(names, generations, rule, episodes, seed, given, partial(bar.advance, task))
+    _show(tables, json)
+    save(tables)
+
+
+@studies.command()
+def battleship(
+    battles: Annotated[
+        int, typer.Option(help="Battles behind Table 1; the other tables scale with it.")
+    ] = BATTLES,
+    plot: _Picture = None,
+    seed: flags.Seed = 0,
+    json: flags.Json = False,
+) -> None:
+    """The eight tables and the histograms of the Battleship paper."""
+    from plygym.arena.studies.battleship import STAGES, study
+
+    save = _plotter(plot)
+    with progress_bar() as bar:
+        tables = study(battles, seed, partial(bar.advance, bar.add_task("tables", total=STAGES)))
     _show(tables, json)
     save(tables)

@@ -62,7 +62,7 @@ def train(
     training = import_extra("plygym.agents.training", "train", "training")
     import_extra("tensorboard", "train", "training")
     from plygym.agents import runs
-    from plygym.arena.evaluation import MOST_EPISODES
+    from plygym.arena.evaluation import MOST_EPISODES, match_setup
 
     if episodes is not None:
         whole("episodes", episodes, 1, MOST_EPISODES)
@@ -78,6 +78,7 @@ def train(
             runs.write_run(folder, run)
     else:
         runs.check_free(folder, overwrite)
+        match_setup(entry.id, env_options)  # What cannot be measured is not worth training.
         run = runs.Run(entry.id, env_options, preset_settings, checked_seed(seed or 0))
         trainer = training.Trainer(run, folder, device)
         runs.create(folder, run, trainer.checkpoint(), overwrite)

@@ -8,13 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from plygym.baselines.base import Baseline, BaselineOptions, memory_dtype
-from plygym.baselines.minesweeper.counting import (
-    Counter,
-    Outcome,
-    count_layouts,
-    new_counter,
-    risk_of,
-)
+from plygym.baselines.minesweeper.counter import Counter, Outcome, new_counter, risk_of
+from plygym.baselines.minesweeper.counting import count_layouts
 from plygym.baselines.minesweeper.endgame import best_ending, new_endgame
 from plygym.baselines.minesweeper.guessing import (
     LONGEST_CHAIN,

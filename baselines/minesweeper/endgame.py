@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plygym.baselines.minesweeper.counting import Counter
+from plygym.baselines.minesweeper.counter import Counter
 from plygym.baselines.minesweeper.frontier import NO_GROUP
 from plygym.baselines.minesweeper.notes import UNKNOWN, around, missing
 from plygym.envs.bits import ONE, ZERO, Array, bit, count, has, lowest, wide, without_lowest

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from plygym.baselines.minesweeper.counting import Counter, Outcome, count_layouts, risk_of
+from plygym.baselines.minesweeper.counter import Counter, Outcome, risk_of
+from plygym.baselines.minesweeper.counting import count_layouts
 from plygym.baselines.minesweeper.frontier import NO_GROUP
 from plygym.baselines.minesweeper.notes import (
     MINE,

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from plygym.baselines.minesweeper.counting import Outcome, count_layouts, new_counter
+from plygym.baselines.minesweeper.counter import Outcome, new_counter
+from plygym.baselines.minesweeper.counting import count_layouts
 from plygym.baselines.minesweeper.frontier import NO_GROUP
 from plygym.baselines.minesweeper.notes import MINE, UNKNOWN, WALL, settle, take_stock
 from plygym.envs.bits import Array

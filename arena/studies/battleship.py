@@ -1,0 +1,180 @@
+"""The paper's eight tables and its histograms, with the finisher that meets its figures."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from plygym.arena.evaluation import MOST_EPISODES, evaluate, match_setup
+from plygym.arena.payoffs import payoff_matrix, solve
+from plygym.arena.statistics import Array, describe
+from plygym.arena.studies import battleship_paper as paper
+from plygym.arena.studies.battleship_paper import ATTACKS, PLACEMENTS
+from plygym.arena.tables import Plot, Table
+from plygym.baselines.battleship.finishers import FINISHERS
+from plygym.envs.agent import resolve
+from plygym.envs.battleship.sea import Mark
+from plygym.envs.options import whole
+from plygym.envs.seeds import Job, first_seed
+
+STAGES = 8
+_BIN = 3
+
+
+def _hunt(attack: str, finisher: str = "cross") -> str:
+    return f"hunt-{attack}:blind=true,finisher={finisher}"
+
+
+class _Finishing:
+    """A hunt that counts, in each game, its shots at a ship that is already wounded."""
+
+    def __init__(self, spec: str) -> None:
+        self.hunt = resolve(spec, match_setup("battleship", {}).game.briefing())
+        self.counts: list[Array] = []
+
+    def start(self, slots: Array, seeds: Array) -> None:
+        self.hunt.start(slots, seeds)
+        self.counts.append(np.zeros(len(slots)))
+
+    def act(self, observations: Array, masks: Array, slots: Array) -> Array:
+        self.counts[-1][slots] += observations[:, Mark.HIT].any(axis=(1, 2))
+        return self.hunt.act(observations, masks, slots)
+
+
+class _Battles:
+    """Series of battles, each on boards of its own, at a share of the paper's numbers."""
+
+    def __init__(self, battles: int, seed: int) -> None:
+        self.share, self.seed = battles / paper.BATTLES, seed
+        self.series = 0
+
+    def scaled(self, battles: float) -> int:
+        return max(2, round(battles * self.share))
+
+    def next_seed(self) -> int:
+        self.series += 1
+        return first_seed(Job.STUDY, self.seed, self.series)
+
+    def shots(self, agent: object, placement: str, battles: float) -> Array:
+        options = {"placement": placement}
+        return evaluate("battleship", agent, self.scaled(battles), self.next_seed(), options).scores
+
+    def finishing_shots(self, finisher: str) -> Array:
+        """Over all attacks and placements, at a tenth of the battles: these vary far less."""
+        counts = []
+        for attack, variants in zip(ATTACKS, paper.VARIANTS, strict=True):
+            agent = _Finishing(_hunt(attack, finisher))
+            for placement in PLACEMENTS:
+                self.shots(agent, placement, paper.VARIATIONS * variants / 10)
+            counts += agent.counts
+        return np.concatenate(counts)
+
+
+def _statistics(
+    title: str, names: Sequence[str], series: Iterable[Array], printed: Sequence[Sequence[float]]
+) -> Table:
+    rows = []
+    for name, scores, theirs in zip(names, series, printed, strict=True):
+        ours = {"mean": float(scores.mean()), **describe(scores)}
+        pairs = zip((ours[statistic] for statistic in paper.STATISTICS), theirs, strict=True)
+        rows.append([name, len(scores), *(value for pair in pairs for value in pair)])
+    columns = {"name": "", "battles": ",d"}
+    for statistic in paper.STATISTICS:
+        form = "g" if statistic.startswith("p") else ".2f"
+        columns |= {statistic: form, f"({statistic})": form}
+    return Table(
+        title, columns, rows, "The paper's value follows ours, under the name in brackets."
+    )
+
+
+def _histograms(by_attack: Sequence[Array]) -> Table:
+    edges = np.arange(30, 106, _BIN)
+    shares = [
+        100 * np.histogram(np.clip(each, 30, 104), edges)[0] / len(each) for each in by_attack
+    ]
+    return Table(
+        f"Fig. 1: the percentage of each attack's battles, in bins of {_BIN} shots",
+        {"shots": "g", **dict.fromkeys(ATTACKS, ".1f")},
+        np.column_stack([edges[:-1] + _BIN // 2, *shares]).tolist(),
+        "The first and the last bin also hold what lies beyond them.",
+        [Plot("Fig. 1: battles by their shots, %", "shots", ATTACKS)],
+    )
+
+
+def _mix(names: Sequence[str], chances: Array) -> str:
+    pairs = zip(names, chances.tolist(), strict=True)
+    return ", ".join(f"{name} {chance:.3f}" for name, chance in pairs if chance >= 0.0005)
+
+
+def study(
+    battles: int = paper.BATTLES, seed: int = 0, progress: Callable[[int], None] = lambda _: None
+) -> list[Table]:
+    """`battles` is the size of the series behind Tables 1 and 3; the others scale with it."""
+    fought = _Battles(whole("battles", battles, 1000, MOST_EPISODES), seed)
+    weights = list(zip(map(_hunt, ATTACKS), paper.VARIANTS, strict=True))
+    grid = [
+        [fought.shots(hunt, placement, paper.VARIATIONS * variants) for hunt, variants in weights]
+        for placement in PLACEMENTS
+    ]
+    by_attack = [np.concatenate(column) for column in zip(*grid, strict=True)]
+    each_placement = paper.BATTLES / len(PLACEMENTS)
+    series = {
+        "Table 1: shots against each placement, by all attacks": (
+            PLACEMENTS,
+            map(np.concatenate, grid),
+            paper.TABLE_1,
+        ),
+        "Table 2: shots against each placement, by the random attack": (
+            PLACEMENTS,
+            (fought.shots(_hunt("random"), each, each_placement) for each in PLACEMENTS),
+            paper.TABLE_2,
+        ),
+        "Table 3: shots of each attack, against all placements": (
+            ATTACKS,
+            by_attack,
+            paper.TABLE_3,
+        ),
+        "Table 4: shots of each attack, against the random placement": (
+            ATTACKS,
+            (
+                fought.shots(hunt, "random", len(PLACEMENTS) * paper.VARIATIONS * n)
+                for hunt, n in weights
+            ),
+            paper.TABLE_4,
+        ),
+        "Table 5: a battle's finishing shots, without each ship's first hit": (
+            FINISHERS,
+            map(fought.finishing_shots, FINISHERS),
+            paper.TABLE_5,
+        ),
+    }
+    tables = []
+    for title, parts in series.items():
+        tables.append(_statistics(title, *parts))
+        progress(1)
+    return [*tables, *_payoffs(fought, progress), _histograms(by_attack)]
+
+
+def _payoffs(fought: _Battles, progress: Callable[[int], None]) -> list[Table]:
+    tables, solutions = [], []
+    episodes, hunts = fought.scaled(paper.BATTLES_A_PAYOFF), list(map(_hunt, ATTACKS))
+    for number, (side, printed) in enumerate(paper.PAYOFFS.items(), 6):
+        size = {"rows": side, "columns": side}
+        ours = payoff_matrix(hunts, PLACEMENTS, episodes, fought.next_seed(), env_kwargs=size).shots
+        beside = np.dstack([ours, printed]).reshape(len(PLACEMENTS), -1).tolist()
+        columns = {name: ".2f" for attack in ATTACKS for name in (attack, f"({attack})")}
+        tables.append(
+            Table(
+                f"Table {number}: mean shots on {side}x{side}, over {episodes:,} battles each",
+                {"placement": "", **columns},
+                [[name, *row] for name, row in zip(PLACEMENTS, beside, strict=True)],
+            )
+        )
+        for whose, matrix in (("ours", ours), ("the paper's", printed)):
+            value, defence, attack, saddle_point = solve(matrix)
+            kind = "mixed" if saddle_point is None else "saddle point"
+            mixes = _mix(PLACEMENTS, defence), _mix(ATTACKS, attack)
+            solutions.append([f"{side}x{side}", whose, value, kind, *mixes])
+        progress(1)
+    columns = {"board": "", "matrix": "", "value": ".2f", "kind": "", "defence": "", "attack": ""}
+    note = "For 30x30 the paper prints 721.73, and swaps the labels of the two mixed strategies."
+    return [*tables, Table("The games' solutions, by linear programming", columns, solutions, note)]

@@ -1,0 +1,84 @@
+"""Mangled input gets a right result or a clear error. CI also runs this with bounds checks on."""
+
+from contextlib import suppress
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import plygym
+from plygym import InputError
+from plygym.baselines import alphabeta
+from plygym.envs.catalogue import CATALOGUE
+from tests.support import every_game, play_out
+
+EDITS = st.lists(
+    st.tuples(
+        st.floats(0, 1), st.integers(0, 2), st.text("XO.-#*@$:,/ \nKWBacd0129x²", max_size=2)
+    ),
+    min_size=1,
+    max_size=3,
+)
+VALUES = st.sampled_from(
+    [None, True, -1, 0, 1, 2, 3, 7, 0.5, 1e99, 10**30, "", "x", [], [1, 2], {}]
+)
+
+
+def mangled(text, edits):
+    for place, cut, insertion in edits:
+        index = int(place * len(text))
+        text = text[:index] + insertion + text[index + cut :]
+    return text
+
+
+@every_game
+@settings(max_examples=60)
+@given(st.integers(0, 99), EDITS)
+def test_mangled_positions_and_moves(entry, seed, edits):
+    env = gym.make(entry.id, **({"opponent": None} if entry.players == 2 else {}))
+    env.reset(seed=seed)
+    play_out(env, seed, seed % 3)
+    for move in env.legal_moves()[:3]:
+        with suppress(InputError):
+            assert all(
+                action in env.action_space for action in env.parse_move(mangled(move, edits))
+            )
+    with suppress(InputError):
+        observation, info = env.reset(options={"position": mangled(env.position(), edits)})
+        assert observation in env.observation_space
+        assert info["action_mask"].any()
+        assert not any(step[4]["illegal"] for step in play_out(env, seed, 30))
+
+
+@every_game
+@settings(max_examples=40)
+@given(st.data())
+def test_odd_options(entry, data):
+    names = [*vars(entry.build({}).options), "illegal", *["seat", "opening"] * (entry.players == 2)]
+    options = data.draw(st.dictionaries(st.sampled_from(names), VALUES, max_size=2))
+    with suppress(InputError):
+        env = gym.make(entry.id, **options)
+        env.reset(seed=0)
+        assert all(step[0] in env.observation_space for step in play_out(env, 0, 20))
+
+
+@pytest.mark.parametrize(
+    ("game", "name"),
+    [
+        (game, name)
+        for game, entry in CATALOGUE.items()
+        for name in entry.agents
+        if name != "axelrod"
+    ],
+)
+def test_a_baseline_survives_an_observation_that_no_game_gives(game, name, monkeypatch):
+    monkeypatch.setattr(alphabeta, "MOST_NODES", 20_000)  # A board full of kings has no end.
+    env, generator = gym.make(CATALOGUE[game].id), np.random.default_rng(0)
+    agent, shape = plygym.make_agent(name, env), env.observation_space.shape
+    for share in (0, 0.02, 0.1, 0.5, 1) * 3:
+        noise = (generator.random(shape) < share) * generator.choice([1, 1, 1, -7, 127], shape)
+        mask = generator.random(env.action_space.n) < 0.5
+        with suppress(InputError):
+            assert agent.predict(noise, action_masks=mask)[0] in env.action_space
