@@ -38,7 +38,7 @@ class Settings(Options):
 
 _BATTLESHIP = {"steps": 800_000, "gamma": 0.6, "gae_lambda": 0.5, "env": {"miss_reward": 0.0}}
 
-# A safe click is nearly always a good one, so Minesweeper needs a short horizon, and much exploring.
+# A safe click is nearly always good, so Minesweeper needs a short horizon and much exploring.
 _MINESWEEPER = {
     "steps": 4_200_000,
     "envs": 64,

@@ -1,6 +1,7 @@
 """A tournament's rounds a second, beside the Axelrod library's."""
 
 import math
+import warnings
 
 import axelrod
 
@@ -16,6 +17,7 @@ _ROUNDS, _REPETITIONS = 200, 10
 
 
 def main() -> None:
+    warnings.filterwarnings("ignore", "Tournament results will not be accessible")
     entry = CATALOGUE["prisoners-dilemma"]
 
     def ours() -> int:

@@ -52,13 +52,13 @@ def state_dtype(*fields: tuple[Any, ...]) -> np.dtype[np.void]:
     return np.dtype([*_RULES_FIELDS, *_ENGINE_FIELDS, *fields], align=True)
 
 
-def capacity(needed: int) -> int:
+def capacity(needed: int, smallest: int = 128) -> int:
     """The size class for an array of `needed` items in a state.
 
     Each class is compiled once. With a few of them, small boards stay compact in a batch and a
     new size seldom compiles.
     """
-    size = 128
+    size = smallest
     while size < needed:
         size *= 4
     return size

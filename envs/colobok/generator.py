@@ -1,5 +1,7 @@
 """Random mazes with loops, in which there is always a way round a monster to look for."""
 
+import numpy as np
+
 from plygym.envs.bits import wide
 from plygym.envs.chance import below
 from plygym.envs.colobok.maze import Maze, ahead, has_monster, measure_from, monster, put_in_order
@@ -26,14 +28,14 @@ def _carve(maze: Maze, rows: int, columns: int) -> None:
             maze.walls[_room(maze, row, column)] = unvisited
     depth, maze.queue[0] = 0, _room(maze, below(maze, rows), below(maze, columns))
     while depth >= 0:
-        room, first, depth = wide(maze.queue[depth]), below(maze, 4), depth - 1
-        maze.walls[room] = 0
-        for turn in range(4):
-            door = ahead(maze, room, first + turn & 3)
-            if maze.walls[2 * door - room] == unvisited:
-                maze.walls[door], depth = 0, depth + 2
-                maze.queue[depth] = 2 * door - room
-                break
+        room, first = wide(maze.queue[np.uint64(depth)]), below(maze, 4)
+        maze.walls[np.uint64(room)], door = 0, room
+        for turn in range(3, -1, -1):  # The first way on from `first`, found with no branch.
+            near = ahead(maze, room, first + turn & 3)
+            door = near if maze.walls[np.uint64(2 * near - room)] == unvisited else door
+        maze.walls[np.uint64(door)] = 0
+        maze.queue[np.uint64(depth + 1)] = 2 * door - room
+        depth += 1 if door != room else -1
     for row in range(rows):
         for column in range(columns):
             room = _room(maze, row, column)

@@ -28,7 +28,7 @@ class Kind(enum.IntEnum):
 
 
 def maze_dtype(rows: int, columns: int) -> np.dtype[np.void]:
-    cells = capacity(max(512, (rows + 2) * (columns + 2)))
+    cells = capacity((rows + 2) * (columns + 2), smallest=568)  # A little above the default maze.
     return state_dtype(
         *((name, "i4") for name in ("rows", "columns", "width", "steps", "radius")),
         *((name, "i4") for name in ("colobok", "treasure", "count")),
@@ -41,6 +41,7 @@ def maze_dtype(rows: int, columns: int) -> np.dtype[np.void]:
         ("monsters", "i4", (min(MOST_MONSTERS, cells // 16),)),
         ("walls", "u1", (cells,)),
         ("distance", "u2", (cells,)),  # to the treasure
+        ("onward", "i2", (cells,)),  # what to add to a cell for the next on a shortest way there
         ("queue", "u2" if cells <= 65_536 else "i4", (cells,)),
     )
 
@@ -59,32 +60,37 @@ def unpack(packed: int) -> tuple[int, int, int]:
 @rule
 def ahead(maze: Maze, cell: int, heading: int) -> int:
     """The next cell in a direction; with `WAIT`, the cell itself."""
-    return wide(cell) + (-wide(maze.width), 1, wide(maze.width), -1, 0)[heading]
+    down = wide(heading == DOWN) - wide(heading == UP)  # By sums, as a random heading mispredicts.
+    return wide(cell + down * maze.width + wide(heading == RIGHT) - wide(heading == LEFT))
 
 
 @rule
 def has_monster(monsters: Array, cell: int) -> bool:
-    found = False
-    for packed in monsters:
-        found |= packed >> 4 == cell
-    return found
+    for index in range(len(monsters)):  # noqa: SIM110
+        if monsters[index] >> 4 == cell:
+            return True
+    return False
 
 
 @rule
 def measure_from(maze: Maze, origin: int, distance: Array) -> int:
-    """Fill `distance` with the steps from `origin`. `queue` lists the cells as they are reached."""
+    """Fill `distance` with the steps from `origin`, `onward` with the way back, and `queue`."""
     for cell in range((maze.rows + 2) * maze.width):
         distance[cell] = FAR
     distance[origin], maze.queue[0] = 0, origin
-    visited, reached = 0, 1
+    visited, reached, width = 0, 1, wide(maze.width)
     while visited < reached:
-        cell, visited = wide(maze.queue[visited]), visited + 1
-        for heading in range(4):
-            near = np.uint64(ahead(maze, cell, heading))
-            is_new = (distance[near] == FAR) & (maze.walls[near] == 0)
-            distance[near] = min(distance[cell] + 1, FAR - 1) if is_new else distance[near]
-            maze.queue[reached] = near
+        cell, visited = np.uint64(maze.queue[visited]), visited + 1
+        here, onward = wide(distance[cell]), 0
+        for step in (-1, width, 1, -width):  # Backwards, so that of equal ways the first stays.
+            near = np.uint64(wide(cell) + step)
+            there = wide(distance[near])
+            is_new = (there == FAR) & (maze.walls[near] == 0)
+            onward = step if there < here else onward
+            distance[near] = here + 1 if is_new else there
+            maze.queue[np.uint64(reached)] = near
             reached += is_new
+        maze.onward[cell] = onward
     return reached
 
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from plygym.envs.bits import Array, quotient, wide
 from plygym.envs.colobok.generator import generate
-from plygym.envs.colobok.maze import FAR, WAIT, Maze, ahead, has_monster, move_monsters, unpack
+from plygym.envs.colobok.maze import WAIT, Maze, ahead, has_monster, move_monsters, unpack
 from plygym.envs.jit import rule
-from plygym.envs.planes import fill
+from plygym.envs.planes import LANES, equal, fill, mark_equal, spread
 from plygym.envs.state import End, Rules
 
 
@@ -69,21 +69,40 @@ def mask(maze: Maze, legal: Array) -> None:
 
 
 @rule
-def downhill(maze: Maze, distance: Array, cell: int) -> int:
-    """The first neighbour that is nearest to the treasure."""
-    best = cell
-    for heading in range(4):
-        near = ahead(maze, cell, heading)
-        best = near if distance[np.uint64(near)] < distance[np.uint64(best)] else best
-    return best
-
-
-@rule
 def _mark(maze: Maze, plane: Array, frame: tuple[int, int, int, int], cell: int) -> None:
     top, left, rows, columns = frame
     row, column = quotient(cell, maze.width)
     if 0 <= row - top < rows and 0 <= column - left < columns:
         plane[(row - top) * columns + column - left] = 1
+
+
+@rule
+def _mark_walls(maze: Maze, plane: Array, frame: tuple[int, int, int, int]) -> None:
+    top, left, rows, columns = frame
+    first, end = max(left, 1), min(left + columns, maze.columns + 1)
+    if maze.radius:
+        fill(plane, 1)
+    for row in range(max(top, 1), min(top + rows, maze.rows + 1)):
+        shown, walls = (row - top) * columns + first - left, row * maze.width + first
+        # A short row of the whole maze takes one write, and the next row covers what it spills.
+        if not maze.radius and columns <= LANES and shown + LANES <= len(plane):
+            spread(plane, shown, equal(maze.walls, walls, 1))
+        else:
+            mark_equal(plane[shown : shown + end - first], maze.walls[walls:], 1)
+
+
+@rule
+def _mark_trail(maze: Maze, plane: Array, frame: tuple[int, int, int, int]) -> None:
+    top, left, rows, columns = frame
+    cell = wide(maze.colobok)
+    row, column = quotient(cell, maze.width)
+    row, column = row - top, column - left
+    for _ in range(wide(maze.distance[cell])):
+        step = wide(maze.onward[np.uint64(cell)])
+        down = wide(step > 1) - wide(step < -1)
+        cell, row, column = cell + step, row + down, column + (0 if down else step)
+        if (np.uint64(row) < np.uint64(rows)) & (np.uint64(column) < np.uint64(columns)):
+            plane[np.uint64(row * columns + column)] = 1
 
 
 @rule
@@ -93,21 +112,12 @@ def observe(maze: Maze, player: int, planes: Array) -> None:
     if maze.radius:
         row, column = quotient(maze.colobok, maze.width)
         frame = row - maze.radius, column - maze.radius, 2 * maze.radius + 1, 2 * maze.radius + 1
-    top, left, rows, columns = frame
     fill(planes[Plane.COLOBOK.value : Plane.CHANCES.value], 0)
-    fill(planes[Plane.WALL.value], 1)
-    first, end = max(left, 1), min(left + columns, maze.columns + 1)
-    for row in range(max(top, 1), min(top + rows, maze.rows + 1)):
-        shown = np.uint64((row - top) * columns + first - left)
-        walls = np.uint64(row * maze.width + first)
-        for step in range(np.uint64(end - first)):
-            planes[Plane.WALL.value, shown + step] = maze.walls[walls + step]
+    _mark_walls(maze, planes[Plane.WALL.value], frame)
     _mark(maze, planes[Plane.COLOBOK.value], frame, maze.colobok)
     _mark(maze, planes[Plane.TREASURE.value], frame, maze.treasure)
-    cell = wide(maze.colobok)
-    for _ in range(wide(maze.distance[cell]) % FAR if maze.shows_trail else 0):
-        cell = downhill(maze, maze.distance, cell)
-        _mark(maze, planes[Plane.TRAIL.value], frame, cell)
+    if maze.shows_trail:
+        _mark_trail(maze, planes[Plane.TRAIL.value], frame)
     for packed in maze.monsters[: maze.count]:
         cell, kind, heading = unpack(packed)
         _mark(maze, planes[Plane.KINDS.value + kind], frame, cell)
