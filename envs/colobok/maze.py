@@ -80,7 +80,8 @@ def measure_from(maze: Maze, origin: int, distance: Array) -> int:
     distance[origin], maze.queue[0] = 0, origin
     visited, reached, width = 0, 1, wide(maze.width)
     while visited < reached:
-        cell, visited = np.uint64(maze.queue[visited]), visited + 1
+        cell: Any = np.uint64(maze.queue[visited])
+        visited += 1
         here, onward = wide(distance[cell]), 0
         for step in (-1, width, 1, -width):  # Backwards, so that of equal ways the first stays.
             near = np.uint64(wide(cell) + step)
