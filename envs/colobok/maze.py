@@ -11,6 +11,7 @@ import numpy as np
 from plygym.envs.bits import Array, quotient, wide
 from plygym.envs.chance import Stream, below
 from plygym.envs.jit import rule
+from plygym.envs.planes import fill
 from plygym.envs.state import capacity, state_dtype
 
 Maze = Any  # One record of `maze_dtype`, in compiled code.
@@ -75,12 +76,11 @@ def has_monster(monsters: Array, cell: int) -> bool:
 @rule
 def measure_from(maze: Maze, origin: int, distance: Array) -> int:
     """Fill `distance` with the steps from `origin`, `onward` with the way back, and `queue`."""
-    for cell in range((maze.rows + 2) * maze.width):
-        distance[cell] = FAR
+    fill(distance[: (maze.rows + 2) * maze.width], FAR)
     distance[origin], maze.queue[0] = 0, origin
     visited, reached, width = 0, 1, wide(maze.width)
     while visited < reached:
-        cell: Any = np.uint64(maze.queue[visited])
+        cell = np.uint64(maze.queue[visited])
         visited += 1
         here, onward = wide(distance[cell]), 0
         for step in (-1, width, 1, -width):  # Backwards, so that of equal ways the first stays.
