@@ -121,7 +121,9 @@ def test_quiet_plies_draw(name, limit):
         quiet, repeats = play(twin, move)[0][6:, 0, 0]
         return quiet > 0 and repeats < 3 and ":" not in "".join(twin.legal_moves())
 
-    env, _, _ = at(name, "W:WKc1:BKb8", opponent=None)
+    env, _, _ = at(
+        name, "W:WKc1,Kg1:BKb8,Kf8" if name == "checkers" else "W:WKc1:BKb8", opponent=None
+    )
     generator = np.random.default_rng(0)
     steps = [
         play(env, next(filter(is_calm, generator.permutation(env.legal_moves()))))

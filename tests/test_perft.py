@@ -5,7 +5,10 @@ from functools import cache
 import numpy as np
 import pytest
 
-from plygym.envs.jit import allocating_kernel
+from plygym.envs.bits import bit
+from plygym.envs.draughts.moves import step
+from plygym.envs.draughts.rules import trace_back
+from plygym.envs.jit import allocating_kernel, rule
 from tests.support import make
 
 RUSSIAN = [7, 49, 302, 1469, 7482, 37986, 190146, 929905, 4570667, 22450628]
@@ -17,14 +20,27 @@ PERFT = {
 }
 
 
+@rule
+def no_pause(state, action):
+    return -1
+
+
+@rule
+def late_pause(board, action):
+    """The direction of a capture that lands beyond the first free cell, and otherwise -1."""
+    victim = trace_back(board, action)[1]
+    return action >> 6 if victim and step(victim, action >> 6) != bit(action & 63) else -1
+
+
 @cache
-def walker(rules, search_rules):
+def walker(rules, search_rules, pause):
     apply, actions = rules.apply, search_rules.actions
 
     def walk(states, depth):
         """Count the lines of `depth` whole moves, and the shorter ones by player 0's score."""
         listed = np.zeros((len(states), 256), np.int64)
         left, moves = np.zeros((2, len(states)), np.int64)
+        paused = np.full(len(states), -1)
         leaves, endings, ply = 0, np.zeros(3, np.int64), 0
         left[0] = actions(states[0], listed[0])
         while ply >= 0:
@@ -32,9 +48,15 @@ def walker(rules, search_rules):
                 ply -= 1
                 continue
             left[ply] -= 1
+            action = listed[ply, left[ply]]
+            if action >> 6 == paused[ply]:
+                continue
             states[ply + 1] = states[ply]
             child = states[ply + 1]
-            apply(child, listed[ply, left[ply]])
+            apply(child, action)
+            paused[ply + 1] = (
+                pause(states[ply], action) if child.player == states[ply].player else -1
+            )
             moves[ply + 1] = moves[ply] + (child.player != states[ply].player)
             if moves[ply + 1] == depth:
                 leaves += 1
@@ -48,10 +70,10 @@ def walker(rules, search_rules):
     return allocating_kernel(walk)
 
 
-def perft(name, depth):
+def perft(name, depth, pause=no_pause):
     env = make(name, opponent=None)
     env.reset(seed=0)
-    leaves, endings = walker(env.game.rules, env.game.search_rules)(
+    leaves, endings = walker(env.game.rules, env.game.search_rules, pause)(
         np.repeat(env._states(), 64), depth
     )
     return leaves + endings.sum() * (name == "reversi"), endings.tolist()
@@ -65,7 +87,16 @@ def test_perft(name):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", PERFT)
 def test_the_deepest_perft(name):
-    assert [perft(name, depth + 1)[0] for depth in range(9, len(PERFT[name]))] == PERFT[name][9:]
+    """A flying king that takes two pieces on one diagonal may pause on any cell between them.
+
+    Our hops spell that move in several ways, and the published count has it once.
+    """
+    pause = late_pause if PERFT[name] is RUSSIAN else no_pause
+    assert [perft(name, depth + 1, pause)[0] for depth in range(9, len(PERFT[name]))] == PERFT[
+        name
+    ][9:]
+    if pause is late_pause:
+        assert perft(name, 10)[0] == RUSSIAN[9] + 19
 
 
 def test_the_games_of_tic_tac_toe():

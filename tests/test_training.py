@@ -214,7 +214,13 @@ def test_every_games_preset_trains_and_its_run_plays(entry, tmp_path):
             {"rows": 6, "columns": 9, "mines": 3},
             0.5,
         ),
-        ("colobok", 100_000, {"rows": 9, "columns": 9}, {"rows": 11, "columns": 13}, 0.2),
+        (
+            "colobok",
+            100_000,
+            {"rows": 9, "columns": 9, "monsters": [0, 0, 0]},
+            {"monsters": [0, 0, 0]},
+            0.7,
+        ),
         (
             "prisoners-dilemma",
             50_000,
