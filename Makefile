@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 SOURCES := $(sort $(shell find app envs baselines arena agents -type f -not -path '*/__pycache__/*'))
 
-.PHONY: demo test test-slow lint wheel benchmarks
+.PHONY: demo test test-slow test-integrations lint docs wheel benchmarks
 
 demo: .venv/with-train .venv/linked  ## Train a Battleship agent and print it beside the baselines.
 	$(BIN)/python train.py battleship
@@ -14,11 +14,20 @@ test: .venv/with-dev .venv/linked
 test-slow: .venv/with-dev .venv/linked
 	$(BIN)/pytest -n auto -m slow
 
+# RLlib pins an older Gymnasium, so these get an environment of their own. They need `chromium` too.
+test-integrations:
+	$(PYTHON) -m venv .venv-integrations
+	.venv-integrations/bin/pip install --quiet $$(grep '^torch==' constraints.txt) --editable '.[integrations]'
+	.venv-integrations/bin/pytest tests/integrations $(ARGS)
+
 lint: .venv/with-dev .venv/linked
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p plygym
 	$(BIN)/lint-imports
+
+docs: .venv/with-dev .venv/linked
+	SDL_VIDEODRIVER=dummy $(BIN)/python docs/generate.py
 
 wheel: .venv/with-dev  ## Build the wheel, and try it outside the checkout with no extras.
 	bash .ci/wheel

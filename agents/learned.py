@@ -1,31 +1,18 @@
 """A run's folder as an agent."""
 
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-import torch
-
-from plygym.agents.network import Network, build_network
-from plygym.agents.runs import WEIGHTS, Checkpoint, read_checkpoint, read_run
-from plygym.envs.agent import Briefing, FunctionAgent
-from plygym.envs.bits import Array
+from plygym.agents.runs import Run, read_checkpoint, read_run
+from plygym.envs.agent import Briefing
 from plygym.envs.catalogue import CATALOGUE, find_game
-from plygym.envs.errors import InputError
-
-_CELLS_AT_ONCE = 25_600  # So that the features stay in the processor's cache.
-
-
-def load_weights(network: Network, checkpoint: Checkpoint, folder: Path) -> None:
-    try:
-        network.load_state_dict(checkpoint.network)
-    except RuntimeError:
-        raise InputError(
-            f"{folder / WEIGHTS} does not fit the network in its record, on a board of this size"
-        ) from None
+from plygym.envs.errors import InputError, import_extra
+from plygym.envs.game import Game
+from plygym.envs.options import Options
 
 
-def load_agent(folder: Path, briefing: Briefing) -> FunctionAgent:
-    """The agent that plays the legal action with the highest logit."""
+def load_agent(folder: Path, briefing: Briefing, options: dict[str, Any]) -> Any:
+    """The agent in a run's folder. Its `about` tells how it was trained, and how it plays."""
     run = read_run(folder)
     entry = find_game(run.env_id)[0]
     if entry.game != CATALOGUE[briefing.game].game:
@@ -34,28 +21,50 @@ def load_agent(folder: Path, briefing: Briefing) -> FunctionAgent:
     game = entry.build(
         {key: value for key, value in run.env_options.items() if key in briefing.options}
     )
-    trained = game.briefing()
-    for name, value in trained.options.items():
-        if value != briefing.options[name] and name not in game.transferable_options:
+    load = _load_tables if run.settings.algo == "td" else _load_network
+    return load(folder, run, game, briefing, options)
+
+
+def _check_options(folder: Path, game: Game, briefing: Briefing, *excused: str) -> None:
+    for name, value in game.briefing().options.items():
+        if value != briefing.options[name] and name not in (*game.transferable_options, *excused):
             raise InputError(
                 f"the run in {folder} was trained for {name}={value}, "
                 f"but this game has {name}={briefing.options[name]}"
             )
-    with torch.random.fork_rng(devices=[]):  # Loading must not move the caller's random stream.
-        network = build_network(
-            briefing.observation_space, int(briefing.action_space.n), run.settings
-        )
-    load_weights(network, read_checkpoint(folder), folder)
-    return FunctionAgent(_Greedy(network))
 
 
-class _Greedy:
-    def __init__(self, network: Network) -> None:
-        self.network = network
+def _load_tables(
+    folder: Path, run: Run, game: Game, briefing: Briefing, options: dict[str, Any]
+) -> Any:
+    from plygym.agents.td.player import TablePlayer
+    from plygym.agents.td.shapes import design_for
+    from plygym.agents.td.tables import build_tables
 
-    def __call__(self, observations: Array, masks: Array) -> Array:
-        boards = torch.tensor(observations)
-        with torch.inference_mode():
-            parts = torch.split(boards, max(1, _CELLS_AT_ONCE // boards[0, 0].numel()))
-            logits = torch.cat([self.network.logits(part) for part in parts]).numpy()
-        return np.asarray(np.where(masks, logits, -np.inf).argmax(axis=1))
+    design, shape = design_for(game), briefing.observation_space.shape
+    fits = design.crops and all(side <= most for side, most in zip(shape, game.shape, strict=True))
+    _check_options(folder, game, briefing, *["heaps"] * fits)
+    tables = build_tables(design, game.shape, shape)
+    read_checkpoint(folder).fill({"tables": tables.weights}, folder)
+    limits = {} if "nodes" in options else {"depth": run.settings.depth}
+    player: Any = TablePlayer(briefing, tables, **{**limits, **options})
+    reach = f"{player.nodes:,} positions" if player.nodes else f"depth {player.depth}"
+    player.about = f"n-tuple tables by TD, searching {reach}"
+    return player
+
+
+def _load_network(
+    folder: Path, run: Run, game: Game, briefing: Briefing, options: dict[str, Any]
+) -> Any:
+    networks = import_extra("plygym.agents.network", "train", "a trained network")
+    from plygym.agents.network_player import NetworkPlayer
+
+    settings = run.settings
+    Options.parse("network", options)
+    _check_options(folder, game, briefing)
+    network = networks.load_network(briefing, settings, read_checkpoint(folder), folder)
+    player: Any = NetworkPlayer(network, settings.symmetric)
+    methods = [f"imitation of {settings.imitate}"] * bool(settings.imitate)
+    methods += [settings.algo] * (not settings.imitate or settings.imitation < 1)
+    player.about = f"a network by {', then '.join(methods)}, with no search"
+    return player

@@ -1,10 +1,14 @@
 """The networks. Each maps (batch, planes, rows, columns) observations to logits and values."""
 
+from pathlib import Path
+
 import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
+from plygym.agents.runs import Checkpoint
 from plygym.agents.settings import Settings
+from plygym.envs.agent import Briefing
 from plygym.envs.errors import InputError
 
 _FOCUS_SIDE = 9
@@ -24,8 +28,26 @@ class Network(nn.Module):
 
 
 def build_network(observation_space: spaces.Box, actions: int, settings: Settings) -> Network:
-    kind = BoardNetwork if settings.network == "board" else DenseNetwork
+    cells = observation_space.shape[1] * observation_space.shape[2]
+    if settings.symmetric and (actions != cells or settings.network == "dense"):
+        raise InputError("symmetric needs convolutions, and a game with one action for each cell")
+    kind = DenseNetwork if settings.network == "dense" else BoardNetwork
     return kind(observation_space, actions, settings)
+
+
+def load_weights(network: Network, checkpoint: Checkpoint, folder: Path) -> None:
+    arrays = {name: each.cpu().numpy().copy() for name, each in network.state_dict().items()}
+    checkpoint.fill(arrays, folder)
+    network.load_state_dict({name: torch.from_numpy(each) for name, each in arrays.items()})
+
+
+def load_network(
+    briefing: Briefing, settings: Settings, checkpoint: Checkpoint, folder: Path
+) -> Network:
+    with torch.random.fork_rng(devices=[]):  # Loading must not move the caller's random stream.
+        network = build_network(briefing.observation_space, int(briefing.action_space.n), settings)
+    load_weights(network, checkpoint, folder)
+    return network
 
 
 class DenseNetwork(Network):
@@ -63,6 +85,16 @@ def _dense(inputs: int, outputs: int, settings: Settings) -> nn.Sequential:
     return nn.Sequential(*layers, nn.Linear(settings.channels, outputs))
 
 
+class _Added(nn.Module):
+    def __init__(self, layer: nn.Module) -> None:
+        super().__init__()
+        self.layer = layer
+
+    def forward(self, features: Tensor) -> Tensor:
+        change: Tensor = self.layer(features)
+        return change.add_(features)
+
+
 class BoardNetwork(Network):
     """Convolutions, and logits for each cell. A move anywhere teaches the whole board."""
 
@@ -71,8 +103,9 @@ class BoardNetwork(Network):
         layers: list[nn.Module] = []
         for inputs in [len(self.scale)] + [settings.channels] * (settings.layers - 1):
             convolution = nn.Conv2d(inputs, settings.channels, 3, padding=1)
-            nn.init.orthogonal_(convolution.weight, 2**0.5)
-            layers += [convolution, nn.ReLU(inplace=True)]
+            adds = settings.network == "residual" and bool(layers)
+            nn.init.orthogonal_(convolution.weight, 0.5 if adds else 2**0.5)
+            layers += [_Added(convolution) if adds else convolution, nn.ReLU(inplace=True)]
         self.trunk = nn.Sequential(*layers)
         # Actions come plane by plane of cells. Any that are left over belong to no cell.
         per_cell, others = divmod(actions, observation_space.shape[1] * observation_space.shape[2])

@@ -1,29 +1,31 @@
 """A run's folder: `run.json`, `weights.safetensors` and TensorBoard's logs. None of it is code."""
 
 import json
-import os
 import re
 import shutil
 import uuid
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors
-import safetensors.torch
-import torch
+import safetensors.numpy
 
-from plygym.agents.settings import Settings
+from plygym.agents.settings import GROWING_OPPONENTS, Settings
 from plygym.envs.catalogue import find_game
+from plygym.envs.entry import Score
 from plygym.envs.errors import InputError
+from plygym.envs.files import write_whole
 from plygym.envs.seeds import checked_seed
 
 FORMAT = 1
 RECORD, WEIGHTS, LOGS = "run.json", "weights.safetensors", "tensorboard"
 
-Tensors = dict[str, torch.Tensor]
+Tensors = dict[str, np.ndarray[Any, Any]]
 
+_PARTS = ("network", "optimizer", "notes")
 _PACKAGES = ("plygym", "gymnasium", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 
 
@@ -39,6 +41,15 @@ class Run:
         default_factory=lambda: {name: version(name) for name in _PACKAGES}, compare=False
     )
 
+    def measured_options(self) -> dict[str, Any]:
+        """The game's options, with a fixed opponent where training had a changing one."""
+        options, entry = dict(self.env_options), find_game(self.env_id)[0]
+        if options.get("opponent") in GROWING_OPPONENTS:
+            if entry.players == 1:
+                raise InputError(f"opponent {options['opponent']} is for two-player games")
+            options["opponent"] = entry.ladder[1] if entry.score is Score.POINTS else "random"
+        return options
+
 
 @dataclass(frozen=True)
 class Checkpoint:
@@ -47,6 +58,20 @@ class Checkpoint:
     steps: int
     network: Tensors
     optimizer: Tensors
+    notes: Tensors
+    """The learning curve, and the rung of a curriculum."""
+
+    def fill(self, weights: Tensors, folder: Path) -> None:
+        """Copy the stored weights into arrays of the same names and shapes."""
+        shapes = [
+            {name: each.shape for name, each in side.items()} for side in (weights, self.network)
+        ]
+        if shapes[0] != shapes[1]:
+            raise InputError(
+                f"{folder / WEIGHTS} does not fit the network in its record, on this board"
+            )
+        for name, array in weights.items():
+            array[...] = self.network[name]
 
 
 def read_run(folder: Path) -> Run:
@@ -73,13 +98,13 @@ def read_checkpoint(folder: Path) -> Checkpoint:
     if not path.is_file():
         raise InputError(f"the run in {folder} has no {WEIGHTS}")
     try:
-        tensors = safetensors.torch.load(path.read_bytes())
+        tensors = safetensors.numpy.load(path.read_bytes())
         steps = int(tensors["steps"])
-    except (safetensors.SafetensorError, KeyError) as error:
+    except (safetensors.SafetensorError, KeyError, TypeError) as error:
         raise InputError(f"{path} is cut off or damaged: {error}") from None
-    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+    if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
         raise InputError(f"{path} is damaged: it holds numbers that are not finite")
-    return Checkpoint(steps, _part(tensors, "network."), _part(tensors, "optimizer."))
+    return Checkpoint(steps, *(_part(tensors, f"{part}.") for part in _PARTS))
 
 
 def _part(tensors: Tensors, prefix: str) -> Tensors:
@@ -87,26 +112,17 @@ def _part(tensors: Tensors, prefix: str) -> Tensors:
 
 
 def write_run(folder: Path, run: Run) -> None:
-    _replace(
+    write_whole(
         folder / RECORD, (json.dumps({"format": FORMAT, **asdict(run)}, indent=2) + "\n").encode()
     )
 
 
 def write_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
-    tensors = {"steps": torch.tensor(checkpoint.steps)}
-    for part in ("network", "optimizer"):
+    tensors = {"steps": np.array(checkpoint.steps)}
+    for part in _PARTS:
         for name, tensor in getattr(checkpoint, part).items():
-            tensors[f"{part}.{name}"] = tensor.detach().cpu().contiguous()
-    _replace(folder / WEIGHTS, safetensors.torch.save(tensors))
-
-
-def _replace(path: Path, content: bytes) -> None:
-    partial = path.with_name(f".{path.name}.partial")
-    with partial.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+            tensors[f"{part}.{name}"] = tensor
+    write_whole(folder / WEIGHTS, safetensors.numpy.save(tensors))
 
 
 def numbered_folders(root: Path, game: str) -> list[Path]:
@@ -143,3 +159,16 @@ def create(folder: Path, run: Run, checkpoint: Checkpoint, overwrite: bool) -> N
     write_run(draft, run)
     if draft != folder:
         draft.rename(folder)
+
+
+def export(source: Path, folder: Path, overwrite: bool) -> None:
+    """Copy a run without what only training needs. Tables keep half of their digits."""
+    run, checkpoint = read_run(source), read_checkpoint(source)
+    if folder.resolve() == source.resolve():
+        raise InputError("a run cannot be exported over itself")
+    if (folder / RECORD).exists() and not overwrite:
+        raise InputError(f"{folder} holds a run already; add --overwrite")
+    weights = checkpoint.network
+    if run.settings.algo == "td":
+        weights = {name: each.clip(-6e4, 6e4).astype(np.float16) for name, each in weights.items()}
+    create(folder, run, replace(checkpoint, network=weights, optimizer={}), overwrite)

@@ -1,12 +1,14 @@
-"""Training settings, each game's preset, and the TOML file that overrides them."""
+"""Training settings, and how a preset, a file and flags combine."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from plygym.envs.catalogue import CATALOGUE
 from plygym.envs.errors import InputError
 from plygym.envs.options import Options, option
+
+ALGORITHMS = ("maskable-ppo", "ppo", "a2c", "dqn", "td")
+GROWING_OPPONENTS = ("ladder", "self")
 
 
 @dataclass(frozen=True)
@@ -22,63 +24,27 @@ class Settings(Options):
     clip_range: float = option(0.2, "PPO's clipping of the policy's change", low=0, high=10)
     entropy: float = option(0.0, "the weight of the entropy bonus", low=0, high=10)
     network: str = option(
-        "board", "convolutions over the board, or dense layers", choices=("board", "dense")
+        "board",
+        "convolutions over the board, the same with skips, or dense layers",
+        choices=("board", "residual", "dense"),
     )
     focus: int | None = option(
         None, "for dense layers: the plane round whose marked cell they see 9x9", low=0, high=127
     )
     channels: int = option(16, "the width of each layer", low=1, high=1024)
     layers: int = option(3, "hidden layers", low=1, high=64)
+    algo: str = option("maskable-ppo", ", ".join(ALGORITHMS), choices=ALGORITHMS)
+    symmetric: bool = option(False, "play by the mean over the board's eight turns and mirrors")
+    imitate: str | None = option(None, "an agent whose play is learned first")
+    imitation: float = option(0.5, "the share of the steps that imitate it", low=0, high=1)
+    exploration: float = option(0.1, "for td: the share of random moves", low=0, high=1)
+    lookahead: int = option(1, "for td: the depth of search in self-play", low=1, high=6)
+    depth: int = option(1, "for td: the depth at which the run plays by default", low=1, high=64)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.envs * self.rollout % self.minibatch == 1:
             raise InputError("minibatch leaves a last batch of one step, which PPO cannot scale")
-
-
-_BATTLESHIP = {"steps": 800_000, "gamma": 0.6, "gae_lambda": 0.5, "env": {"miss_reward": 0.0}}
-
-# A safe click is nearly always good, so Minesweeper needs a short horizon and much exploring.
-_MINESWEEPER = {
-    "steps": 4_200_000,
-    "envs": 64,
-    "minibatch": 256,
-    "learning_rate": 4e-3,
-    "gamma": 0.5,
-    "gae_lambda": 0.0,
-    "entropy": 0.04,
-    "channels": 24,
-    "layers": 4,
-}
-
-_DENSE = {"network": "dense", "layers": 2, "envs": 512, "minibatch": 1024, "entropy": 0.01}
-
-# In the form of a user's file: settings, and the game's options under `env`.
-PRESETS: dict[str, dict[str, Any]] = {
-    "battleship": _BATTLESHIP,
-    "battleship-hasbro": _BATTLESHIP,
-    "minesweeper": _MINESWEEPER,
-    # A step costs by its cells, so these take about as long.
-    "minesweeper-intermediate": {**_MINESWEEPER, "steps": 1_200_000},
-    "minesweeper-expert": {**_MINESWEEPER, "steps": 700_000, "minibatch": 128},
-    "prisoners-dilemma": {
-        **_DENSE,
-        "steps": 4_000_000,
-        "channels": 64,
-        "gamma": 0.95,
-        "learning_rate": 1e-3,
-        "env": {"memory": 12, "opponent": list(CATALOGUE["prisoners-dilemma"].ladder)},
-    },
-    "colobok": {
-        **_DENSE,
-        "steps": 5_000_000,
-        "focus": 1,
-        "gamma": 0.97,
-        "env": {"step_reward": 0.03},
-        "channels": 128,
-        "learning_rate": 1e-3,
-    },
-}
 
 
 def combine(*layers: Mapping[str, Any]) -> tuple[Settings, dict[str, Any]]:

@@ -1,33 +1,31 @@
-"""Training with MaskablePPO, in a way that can stop and go on."""
+"""Training a network with Stable-Baselines3."""
 
-import signal
-import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
+from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import configure
 from stable_baselines3.common.utils import LinearSchedule, get_device
 
-from plygym.agents import runs
-from plygym.agents.learned import load_weights
-from plygym.agents.network import build_network
-from plygym.agents.policy import NetworkPolicy
-from plygym.agents.runs import Checkpoint, Run
+from plygym.agents import policy
+from plygym.agents.imitation import Lessons
+from plygym.agents.network import Network, build_network, load_weights
+from plygym.agents.network_player import NetworkPlayer
+from plygym.agents.runs import Checkpoint, Tensors
+from plygym.agents.settings import Settings
+from plygym.agents.sparring import Ladder, PastSelves
+from plygym.agents.trainer import Trainer
 from plygym.agents.vec_env import GameVecEnv
+from plygym.envs.agent import Agent
 from plygym.envs.engine import MOST_BYTES
 from plygym.envs.errors import InputError
-from plygym.envs.seeds import Job, first_seed
+from plygym.envs.game import Game
 
-Progress = Callable[[int, float | None], None]
-"""Takes the steps so far, and the mean score of the latest episodes."""
-
-_SECONDS_BETWEEN_SAVES = 30
+_REPLAYED_STEPS = 100_000
+_SCORE_TO_CLIMB = 0.7
 
 
 def checked_device(name: str) -> torch.device:
@@ -40,102 +38,127 @@ def checked_device(name: str) -> torch.device:
     return device
 
 
-class Trainer:
-    """A run, new or from its last checkpoint. All is checked before anything is written."""
-
-    def __init__(self, run: Run, folder: Path, device: str = "cpu", resume: bool = False) -> None:
-        self.run, self.folder = run, folder
-        settings = run.settings
-        saved = runs.read_checkpoint(folder) if resume else None
-        steps = saved.steps if saved else 0
-        env = GameVecEnv(run.env_id, settings.envs, **run.env_options)
-        _check_memory(run, env)
-        # A resumed run draws new games, not its first ones again.
-        seed = first_seed(Job.TRAINING, run.seed, steps) % 2**32
-        torch.manual_seed(seed)
-        self.network = build_network(env.game.observation_space(), env.game.actions, settings)
-        self.model = MaskablePPO(
-            NetworkPolicy,
+def _model(settings: Settings, env: GameVecEnv, network: Network, **common: Any) -> BaseAlgorithm:
+    common |= {
+        "learning_rate": LinearSchedule(settings.learning_rate, 0.0, 1.0),
+        "gamma": settings.gamma,
+        "stats_window_size": 1000,
+        "policy_kwargs": {"network": network},
+    }
+    if settings.algo == "dqn":
+        updates = -(-settings.epochs * settings.envs * settings.rollout // settings.minibatch)
+        return DQN(
+            policy.ValuePolicy,
             env,
-            learning_rate=LinearSchedule(settings.learning_rate, 0.0, 1.0),
-            n_steps=settings.rollout,
+            buffer_size=max(_REPLAYED_STEPS, settings.envs),
             batch_size=settings.minibatch,
-            n_epochs=settings.epochs,
-            gamma=settings.gamma,
-            gae_lambda=settings.gae_lambda,
-            clip_range=settings.clip_range,
-            ent_coef=settings.entropy,
-            stats_window_size=1000,
-            policy_kwargs={"network": self.network},
-            seed=seed,
-            device=checked_device(device),
+            train_freq=settings.rollout,
+            gradient_steps=updates,
+            **common,
         )
+    common |= {
+        "n_steps": settings.rollout,
+        "gae_lambda": settings.gae_lambda,
+        "ent_coef": settings.entropy,
+    }
+    if settings.algo == "a2c":
+        return A2C(policy.UnmaskedPolicy, env, **common)
+    common |= {
+        "batch_size": settings.minibatch,
+        "n_epochs": settings.epochs,
+        "clip_range": settings.clip_range,
+    }
+    if settings.algo == "ppo":
+        return PPO(policy.UnmaskedPolicy, env, **common)
+    return MaskablePPO(policy.MaskedPolicy, env, **common)
+
+
+class NetworkTrainer(Trainer):
+    def prepare(self, saved: Checkpoint | None, device: str) -> None:
+        run, game, settings = self.run, self.game, self.run.settings
+        _check_memory(settings, game)
+        place = checked_device(device)
+        torch.manual_seed(self.seed)
+        self.network = build_network(game.observation_space(), game.actions, settings).to(place)
         if saved:
-            self._restore(saved)
+            load_weights(self.network, saved, self.folder)
+        options = dict(run.env_options)
+        if options.get("opponent") == "ladder":
+            options["opponent"] = Ladder(game, int(self.notes.get("rung", 0)))
+        elif options.get("opponent") == "self":
+            options["opponent"] = PastSelves(self.network, self.seed)
+        self.opponent = options.get("opponent")
+        self.lessons = None
+        if settings.imitate is not None:
+            self.lessons = Lessons(run.env_id, options, settings, self.seed)
+        env = GameVecEnv(run.env_id, settings.envs, **options)
+        self.model = _model(settings, env, self.network, seed=self.seed, device=place)
+        self.optimizer = self.model.policy.optimizer
+        state = self.optimizer.state_dict()
+        for key, tensor in saved.optimizer.items() if saved else ():
+            index, name = key.split(".")
+            state["state"].setdefault(int(index), {})[name] = torch.tensor(tensor)
+        self.optimizer.load_state_dict(state)
 
-    @property
-    def steps(self) -> int:
-        return self.model.num_timesteps
-
-    def checkpoint(self) -> Checkpoint:
-        moments = self.model.policy.optimizer.state_dict()["state"]
-        optimizer = {
+    def tensors(self) -> tuple[Tensors, Tensors]:
+        moments = {
             f"{index}.{name}": tensor
-            for index, tensors in moments.items()
+            for index, tensors in self.optimizer.state_dict()["state"].items()
             for name, tensor in tensors.items()
         }
-        return Checkpoint(self.steps, self.network.state_dict(), optimizer)
+        return _arrays(self.network.state_dict()), _arrays(moments)
 
-    def learn(self, progress: Progress | None = None) -> None:
-        """Train to the settings' steps. On Ctrl-C, save and then raise `KeyboardInterrupt`."""
-        remaining = self.run.settings.steps - self.steps
-        if remaining <= 0:
-            return
-        logger = configure(str(self.folder / runs.LOGS), ["tensorboard"])
-        self.model.set_logger(logger)
+    def agent(self) -> Agent:
+        return NetworkPlayer(self.network)
+
+    def at_each_point(self) -> None:
+        opponent = self.opponent
+        if isinstance(opponent, PastSelves):
+            opponent.add(self.network)
+        elif isinstance(opponent, Ladder) and self.score_against(opponent.top) >= _SCORE_TO_CLIMB:
+            self.notes["rung"] = np.array(opponent.climb())
+
+    def train(self) -> None:
+        settings = self.run.settings
         # Torch checks each distribution that it builds, which costs a tenth of the time.
         torch.distributions.Distribution.set_default_validate_args(False)
         # Once glibc has freed a block this large, it keeps freed tensors for the next update, and
         # does not hand them back to the system to be faulted in again.
         np.empty(30 << 20, np.uint8)
-        with _deferred_interrupt() as interrupted:
-            try:
-                watcher = _Watcher(self, interrupted, progress)
-                self.model.learn(remaining, watcher, log_interval=4, reset_num_timesteps=False)
-                self.save()
-            finally:
-                logger.close()
-        if interrupted.is_set():
-            raise KeyboardInterrupt
-
-    def save(self) -> None:
-        checkpoint = self.checkpoint()
-        if not all(tensor.isfinite().all() for tensor in checkpoint.network.values()):
-            raise InputError("training diverged: lower learning_rate, or the rewards")
-        runs.write_checkpoint(self.folder, checkpoint)
-
-    def _restore(self, saved: Checkpoint) -> None:
-        load_weights(self.network, saved, self.folder)
-        optimizer = self.model.policy.optimizer
-        state = optimizer.state_dict()
-        for key, tensor in saved.optimizer.items():
-            index, name = key.split(".")
-            state["state"].setdefault(int(index), {})[name] = tensor
-        optimizer.load_state_dict(state)
-        self.model.num_timesteps = saved.steps
+        last_lesson = settings.imitation * settings.steps
+        while self.lessons and self.steps < last_lesson and not self.interrupted.is_set():
+            for group in self.optimizer.param_groups:
+                group["lr"] = settings.learning_rate * (1 - self.steps / last_lesson)
+            self.steps += self.lessons.teach(self.network, self.optimizer)
+            self.tick(self.lessons.score())
+        if self.steps < settings.steps and not self.interrupted.is_set():
+            self.model.num_timesteps, watcher = self.steps, _Watcher(self)
+            self.model.set_logger(self.logger)
+            every = 4 if settings.algo != "dqn" else 10_000  # DQN counts episodes, not updates.
+            self.model.learn(settings.steps - self.steps, watcher, every, reset_num_timesteps=False)
+            if not watcher.stopped:
+                watcher.on_rollout_start()
 
 
-def _check_memory(run: Run, env: GameVecEnv) -> None:
-    settings, (planes, rows, columns) = run.settings, env.game.shape
+def _arrays(tensors: dict[str, torch.Tensor]) -> Tensors:
+    return {name: each.detach().cpu().contiguous().numpy() for name, each in tensors.items()}
+
+
+def _check_memory(settings: Settings, game: Game) -> None:
+    planes, rows, columns = game.shape
     held = settings.envs * settings.rollout
+    at_once = held if settings.algo == "a2c" else min(held, max(settings.envs, settings.minibatch))
     features = (
-        min(held, max(settings.envs, settings.minibatch)) * settings.channels * settings.layers
+        max(at_once, settings.minibatch * bool(settings.imitate))
+        * settings.channels
+        * settings.layers
     )
-    if settings.network == "board":
+    if settings.network != "dense":
         features *= rows * columns
     elif settings.focus is None:
         features += 4 * settings.channels * planes * rows * columns  # The first layers' weights.
-    needed = held * (planes * rows * columns + 4 * env.game.actions) + 8 * features
+    needed = held * (planes * rows * columns + 4 * game.actions) + 8 * features
+    needed += 2 * _REPLAYED_STEPS * planes * rows * columns * (settings.algo == "dqn")
     if needed > 4 * MOST_BYTES:
         raise InputError(
             f"these settings need about {needed >> 30} GiB, and the limit is {MOST_BYTES >> 28}: "
@@ -143,48 +166,19 @@ def _check_memory(run: Run, env: GameVecEnv) -> None:
         )
 
 
-@contextmanager
-def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Turn Ctrl-C and SIGTERM into an event, so that no update is left half done."""
-    interrupted = threading.Event()
-    in_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if in_main else ()
-    before = {number: signal.signal(number, lambda *_: interrupted.set()) for number in numbers}
-    try:
-        yield interrupted
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
 class _Watcher(BaseCallback):
-    """Between updates it reports, saves now and then, and stops when asked."""
+    """Counts only the steps that were learned from, and stops when asked."""
 
-    def __init__(
-        self, trainer: Trainer, interrupted: threading.Event, progress: Progress | None
-    ) -> None:
+    def __init__(self, trainer: Trainer) -> None:
         super().__init__()
-        self.trainer, self.interrupted, self.progress = trainer, interrupted, progress
-        self.saved_at = time.monotonic()
-        self.learned_steps = trainer.steps
+        self.trainer, self.stopped = trainer, False
 
     def _on_rollout_start(self) -> None:
-        self.learned_steps = self.model.num_timesteps
-        if time.monotonic() - self.saved_at > _SECONDS_BETWEEN_SAVES:
-            self.trainer.save()
-            self.saved_at = time.monotonic()
-
-    def _on_step(self) -> bool:
-        if self.interrupted.is_set():
-            self.model.num_timesteps = self.learned_steps  # The unfinished rollout taught nothing.
-            return False
-        return True
-
-    def _on_rollout_end(self) -> None:
         episodes = self.model.ep_info_buffer or ()
         scores = [episode["score"] for episode in episodes if "score" in episode]
-        score = float(np.mean(scores)) if scores else None
-        if score is not None:
-            self.logger.record("rollout/score", score)
-        if self.progress is not None:
-            self.progress(self.model.num_timesteps, score)
+        self.trainer.steps = self.model.num_timesteps
+        self.trainer.tick(float(np.mean(scores)) if scores else None)
+
+    def _on_step(self) -> bool:
+        self.stopped = self.trainer.interrupted.is_set()
+        return not self.stopped

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from plygym.envs.agent import Agent, Briefing, register_agent
 from plygym.envs.catalogue import CATALOGUE, register_variant
 from plygym.envs.errors import InputError
+from plygym.envs.wrappers import MaskInObservation
 
 if TYPE_CHECKING:
     from plygym.arena.evaluation import evaluate
@@ -17,11 +18,12 @@ if TYPE_CHECKING:
     from plygym.arena.result import Result
     from plygym.arena.tournament import tournament
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Agent",
     "Briefing",
     "InputError",
+    "MaskInObservation",
     "Result",
     "evaluate",
     "make_agent",

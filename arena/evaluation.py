@@ -1,34 +1,28 @@
 """One yardstick for every agent."""
 
+import copy
+import os
 from collections.abc import Callable, Mapping
+from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
 
+from plygym.arena.episodes import new_tally, play_episodes
 from plygym.arena.result import Match, Result
-from plygym.arena.threads import Share, worker_count
-from plygym.envs.agent import Agent, AgentSpec, resolve
+from plygym.arena.threads import worker_count
+from plygym.arena.venue import Measurement, spread, venue
+from plygym.envs.agent import AgentSpec, register_agent, registered_agents, resolve
 from plygym.envs.bits import Array
 from plygym.envs.catalogue import find_game
-from plygym.envs.engine import Batch, Setup
+from plygym.envs.engine import Setup
 from plygym.envs.errors import InputError
 from plygym.envs.options import whole
 from plygym.envs.seeds import Job, first_seed
-from plygym.envs.state import RANDOM_SEAT, End
+from plygym.envs.state import RANDOM_SEAT
 
 MOST_EPISODES = 100_000_000
-_BATCH_BYTES = 8 << 20
-_BATCH_GAMES = 2048
-_TALLY = np.dtype([("score", "f8"), ("fouls", "i4"), ("truncated", "?")])
-_MATCH_TALLY = np.dtype(
-    [
-        *_TALLY.descr,
-        ("seat", "i1"),
-        ("opponent_score", "f8"),
-        ("opponent_fouls", "i4"),
-        ("trace", "u8"),
-    ]
-)
+_MOST_PARTS, _FEWEST_EPISODES_A_PART = 64, 8
 
 
 def evaluate(
@@ -41,6 +35,7 @@ def evaluate(
     workers: int | None = None,
     batch_size: int | None = None,
     progress: Callable[[int], None] | None = None,
+    executor: Executor | None = None,
 ) -> Result:
     """Play `episodes` games of `env_id`, an id or a short name, and return the agent's scores.
 
@@ -48,42 +43,31 @@ def evaluate(
     `workers` (threads; by default all cores) nor `batch_size` changes a baseline's scores.
     `progress` is called with the number of episodes just finished. In a two-player game each
     start is played from both seats against `env_kwargs["opponent"]`, unless `seat` is fixed.
+    With an `executor`, its workers play the episodes, on copies of the agents.
     """
-    setup = match_setup(env_id, env_kwargs or {})
-    entry = setup.game.entry
+    entry, registered = find_game(env_id)
+    options = {**registered, **(env_kwargs or {})}
+    setup = match_setup(entry.name, options)
     episodes = whole("episodes", entry.episodes if episodes is None else episodes, 1, MOST_EPISODES)
-    first = first_seed(Job.EVALUATION, seed)
-    briefing = setup.game.briefing()
-    # An object of the caller's may not be safe to share, and Python code gains nothing by it.
-    specs = [agent] if setup.opponent is None else [agent, setup.opponent]
-    agents = [resolve(spec, briefing) for spec in specs]
-    named = all(isinstance(each, str) for spec in specs for each in _members(spec))
-    parallel = named and all(getattr(each, "parallel", False) for each in agents)
-    workers = min(worker_count(workers), episodes if parallel else 1)
-    if batch_size is None:
-        batch_size = _even_batches(setup, episodes, workers)
-    batch_size = min(episodes, whole("batch_size", batch_size, 1, MOST_EPISODES))
-
-    share = Share(episodes, batch_size)
-    tally = np.zeros(episodes, _TALLY if entry.players == 1 else _MATCH_TALLY)
-
-    approximated: list[int] = []
-
-    def work(worker: int) -> None:
-        batch = Batch(setup, batch_size)
-        player = agents[0] if worker == 0 else resolve(agent, briefing)
-        before = getattr(player, "approximated", None)
-        for numbers in share:
-            _start(batch, player, first, np.array(numbers), setup.seat == RANDOM_SEAT)
-            while not share.stopped and _move(batch, player):
-                pass
-            _record(batch.states[: len(numbers)], tally[numbers.start : numbers.stop])
-            if progress is not None:
-                progress(len(numbers))
-        if before is not None:
-            approximated.append(getattr(player, "approximated", 0) - before)
-
-    share.run(work, min(workers, -(-episodes // batch_size)))
+    first, workers = first_seed(Job.EVALUATION, seed), worker_count(workers)
+    if batch_size is not None:
+        batch_size = whole("batch_size", batch_size, 1, MOST_EPISODES)
+    progress, executor = progress or (lambda _: None), executor or venue().executor
+    if executor is None:
+        tally, approximated = play_episodes(
+            setup, agent, first, range(episodes), workers, batch_size, progress
+        )
+    else:
+        resolve(agent, setup.game.briefing())  # A mistake is found here, not by each worker.
+        job = _portable(entry.name, options, agent)
+        size = max(_FEWEST_EPISODES_A_PART, -(-episodes // _MOST_PARTS))
+        parts = [range(episodes)[start : start + size] for start in range(0, episodes, size)]
+        tally, approximated = new_tally(setup, episodes), None
+        jobs = [(job, first, part, batch_size) for part in parts]
+        for index, (played, count) in spread(_play_part, jobs, executor):
+            tally[parts[index].start : parts[index].stop] = played
+            approximated = None if count is None else count + (approximated or 0)
+            progress(len(played))
     match = None
     if entry.players == 2:
         distinct = len(np.unique(tally["trace"]))
@@ -93,14 +77,9 @@ def evaluate(
         )
     conditions = entry.name, setup.game.options, setup.seat, setup.opening, seed, episodes
     counts = int(tally["fouls"].sum()), int(tally["truncated"].sum())
-    return Result(
-        entry,
-        conditions,
-        tally["score"].copy(),
-        *counts,
-        match,
-        sum(approximated) if approximated else None,
-    )
+    result = Result(entry, conditions, tally["score"].copy(), *counts, match, approximated)
+    venue().witness(Measurement(agent, options, seed, result))
+    return result
 
 
 def match_setup(env_id: str, options: Mapping[str, Any]) -> Setup:
@@ -113,37 +92,30 @@ def match_setup(env_id: str, options: Mapping[str, Any]) -> Setup:
     return setup
 
 
-def _members(spec: AgentSpec) -> Any:
-    return spec if isinstance(spec, list | tuple) else [spec]
+def _portable(game: str, options: dict[str, Any], agent: AgentSpec) -> tuple[Any, ...]:
+    """What another process needs: whole paths, and the agents that were registered in this one."""
+    registered, needed = registered_agents(game), {}
+
+    def carried(spec: Any) -> Any:
+        if isinstance(spec, list | tuple):
+            return list(map(carried, spec))
+        name = str(spec).partition(":")[0].strip() if isinstance(spec, str | os.PathLike) else ""
+        if name in registered:
+            needed[name] = registered[name]
+        elif name not in find_game(game)[0].agents and os.path.exists(name):
+            return os.path.abspath(spec)
+        return spec
+
+    files = {key: carried(options[key]) for key in {"opponent", "level", "campaign"} & set(options)}
+    return game, options | files, carried(agent), needed
 
 
-def _even_batches(setup: Setup, episodes: int, workers: int) -> int:
-    """A batch size that keeps all workers busy to the end."""
-    roomy = max(1, min(_BATCH_GAMES, _BATCH_BYTES // setup.bytes_per_game))
-    rounds = -(-episodes // (roomy * workers))
-    return -(-episodes // (rounds * workers))
-
-
-def _start(batch: Batch, agent: Agent, first: int, numbers: Array, paired: bool) -> None:
-    slots = batch.slots[: len(numbers)]
-    batch.seed(slots, first + (numbers // 2 if paired else numbers))
-    if paired:
-        batch.states["wanted_seat"][slots] = numbers % 2
-    batch.restart(slots)
-    agent.start(slots.copy(), batch.states["caller_seed"][slots])
-
-
-def _move(batch: Batch, agent: Agent) -> int:
-    """Let each side act once where it is to move, and count the actions."""
-    replies = 0 if batch.opponent is None else batch.let_move(batch.opponent, False)
-    return replies + batch.let_move(agent, True)
-
-
-def _record(states: Array, tally: Array) -> None:
-    games, seats = np.arange(len(states)), np.maximum(states["seat"], 0)
-    tally["score"], tally["fouls"] = states["score"][games, seats], states["fouls"][games, seats]
-    tally["truncated"] = states["end"] == End.TRUNCATED
-    if tally.dtype == _MATCH_TALLY:
-        tally["seat"], tally["trace"] = seats, states["trace"]
-        tally["opponent_score"] = states["score"][games, 1 - seats]
-        tally["opponent_fouls"] = states["fouls"][games, 1 - seats]
+def _play_part(
+    job: tuple[Any, ...], first: int, numbers: range, batch_size: int | None
+) -> tuple[Array, int | None]:
+    game, options, agent, registered = copy.deepcopy(job)  # The workers may be threads.
+    for name, factory in registered.items():
+        register_agent(name, factory, game)
+    return play_episodes(
+        match_setup(game, options), agent, first, numbers, 1, batch_size, lambda _: None
+    )

@@ -10,7 +10,8 @@ from scipy import optimize
 from plygym.arena.evaluation import evaluate, match_setup
 from plygym.arena.statistics import Array
 from plygym.envs.agent import resolve
-from plygym.envs.catalogue import Score, find_game
+from plygym.envs.catalogue import find_game
+from plygym.envs.entry import Score
 from plygym.envs.errors import InputError
 
 

@@ -2,48 +2,47 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import IO
 
+from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from plygym.arena.tables import Table
-from plygym.envs.errors import InputError
+from plygym.arena.tables import Plot, Table
 from plygym.envs.options import one_of
 
 
-def check_path(path: Path) -> None:
-    """Refuse a path that a picture cannot be saved to, before the work is done."""
+def check_kind(path: Path) -> None:
     one_of(
         "kind of picture", path.suffix[1:].lower(), list(FigureCanvasBase.get_supported_filetypes())
     )
-    if not path.parent.is_dir():
-        raise InputError(f"the folder {path.parent} does not exist")
 
 
-def save_plots(tables: Sequence[Table], path: Path) -> None:
+def _draw(axes: Axes, table: Table, plot: Plot) -> None:
+    columns = {name: [row[index] for row in table.rows] for index, name in enumerate(table.columns)}
+    across, style = columns[plot.across], "steps-mid" if plot.as_steps else "default"
+    drawn = [axes.plot(across, columns[name], drawstyle=style)[0] for name in plot.lines]
+    for index, name in enumerate(plot.dots):
+        # Dots take the colour of the line whose name theirs begins with.
+        line = next((i for i, each in enumerate(plot.lines) if name.startswith(f"{each} ")), index)
+        drawn += axes.plot(across, columns[name], "o", ms=4, color=f"C{line % 10}")
+    for index, level in enumerate(plot.levels.values(), len(plot.lines)):
+        drawn.append(axes.axhline(level, color=f"C{index % 10}", linestyle="--", linewidth=1))
+    names = [*plot.lines, *plot.dots, *plot.levels]
+    # Matplotlib would drop a name that begins with an underscore, and read one with a $ as maths.
+    legend = axes.legend(drawn, ["name"] * len(names), loc="upper left", bbox_to_anchor=(1, 1))
+    for label, name in zip(legend.get_texts(), names, strict=True):
+        label.set(text=name if len(name) <= 40 else f"{name[:39]}…", parse_math=False)
+    axes.set_title(plot.title, parse_math=False)
+    axes.set(xlabel=plot.across, xscale="log" if plot.logarithmic else "linear")
+    axes.grid(alpha=0.3)
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def save_plots(tables: Sequence[Table], file: Path | IO[bytes], kind: str | None = None) -> None:
     """Draw all the tables' plots side by side in one picture."""
     plots = [(table, plot) for table in tables for plot in table.plots]
-    figure = Figure(figsize=(7 * len(plots), 4), layout="constrained")
-    for axes, (table, plot) in zip(
-        figure.subplots(1, len(plots), squeeze=False)[0], plots, strict=True
-    ):
-        columns = dict(zip(table.columns, zip(*table.rows, strict=True), strict=True))
-        drawn = [axes.plot(columns[plot.across], columns[name])[0] for name in plot.lines]
-        for index, name in enumerate(plot.dots):
-            # Dots take the colour of the line whose name theirs begins with.
-            line = next(
-                (i for i, each in enumerate(plot.lines) if name.startswith(f"{each} ")), index
-            )
-            drawn += axes.plot(
-                columns[plot.across], columns[name], "o", ms=4, color=f"C{line % 10}"
-            )
-        legend = axes.legend(
-            drawn, [*plot.lines, *plot.dots], loc="upper left", bbox_to_anchor=(1, 1)
-        )
-        for label in legend.get_texts():
-            label.set_parse_math(False)  # An agent's name may hold a dollar sign.
-        axes.set(
-            title=plot.title, xlabel=plot.across, xscale="log" if plot.logarithmic else "linear"
-        )
-        axes.grid(alpha=0.3)
-    figure.savefig(path, dpi=110)
+    figure = Figure(figsize=(8 * len(plots), 4), layout="constrained")
+    for axes, each in zip(figure.subplots(1, len(plots), squeeze=False)[0], plots, strict=True):
+        _draw(axes, *each)
+    figure.savefig(file, dpi=110, format=kind)

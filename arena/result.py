@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from plygym.arena.statistics import Array, Estimate, describe, pair_means, student, wilson
-from plygym.envs.catalogue import Entry, Score
+from plygym.envs.entry import Entry, Score
 from plygym.envs.errors import InputError
 
 

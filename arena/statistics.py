@@ -52,3 +52,7 @@ def describe(scores: Array) -> dict[str, float]:
         "within_std": 100 * float(within.mean()),
         **{f"p{rank}": value for rank, value in zip(PERCENTILES, percentiles, strict=True)},
     }
+
+
+def interval(low: float, high: float, digits: int) -> str:
+    return "-" if math.isnan(low) else f"{low:.{digits}f}..{high:.{digits}f}"

@@ -1,7 +1,7 @@
 """Results as tables that any output can show."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -14,6 +14,10 @@ class Plot:
     lines: Sequence[str]
     dots: Sequence[str] = ()
     logarithmic: bool = False
+    levels: Mapping[str, float] = field(default_factory=dict)
+    """Values to draw as level lines, by name."""
+    as_steps: bool = False
+    """Whether the lines are histograms."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class Table:
     rows: Sequence[Sequence[Any]]
     note: str = ""
     plots: Sequence[Plot] = ()
+    is_printed: bool = True
+    """False for a table that only stands behind its plots."""
 
     def document(self) -> dict[str, Any]:
         rows = [dict(zip(self.columns, row, strict=True)) for row in self.rows]

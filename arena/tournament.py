@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,6 +66,7 @@ def tournament(
     *,
     workers: int | None = None,
     progress: Callable[[int], None] | None = None,
+    executor: Executor | None = None,
 ) -> Tournament:
     """Play `episodes` games between each two agents, all pairs on the same starts from both seats.
 
@@ -95,7 +97,14 @@ def tournament(
     for (one, agent), (other, opponent) in itertools.combinations(enumerate(specs.values()), 2):
         against = {**options, "opponent": opponent, "seat": "random"}
         result = evaluate(
-            env_id, agent, episodes, seed, against, workers=workers, progress=progress
+            env_id,
+            agent,
+            episodes,
+            seed,
+            against,
+            workers=workers,
+            progress=progress,
+            executor=executor,
         )
         assert result.match is not None
         ours, theirs = result.scores, result.match.opponent_scores

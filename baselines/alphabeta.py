@@ -87,11 +87,16 @@ class Minimax(Thinker):
     options_type: ClassVar[type[BaselineOptions]] = MinimaxOptions
     memory_type = memory_dtype(("has_moved", "?"))
     prunes: ClassVar[bool] = False
+    knowledge: Any = 0
+
+    def choose_tactics(self) -> Tactics:
+        tactics: Tactics = resolve_name(self.game.entry.tactics)
+        return tactics
 
     def prepare(self, briefing: Briefing) -> None:
         super().prepare(briefing)
-        self.tactics: Tactics = resolve_name(self.game.entry.tactics)
-        self.work = workspace(self.game, self.tactics)
+        self.tactics = self.choose_tactics()
+        self.work = workspace(self.game, self.tactics, self.knowledge)
         self.lasts = self.work[0][:0].copy()
         self.nodes: int | None = getattr(self.options, "nodes", None)
         self.depth: int = self.options.depth or (DEEPEST if self.nodes else 4)

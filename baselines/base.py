@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from plygym.envs.agent import Briefing
+from plygym.envs.agent import Briefing, with_room
 from plygym.envs.bits import Array
 from plygym.envs.chance import any_legal, branch, fraction
 from plygym.envs.engine import MOST_GAMES
@@ -73,21 +73,15 @@ class Baseline(ABC):
 
     def for_each_slot(self, rows: Array, blank: Any) -> Array:
         """`rows`, with a `blank` added for each slot that has none yet."""
-        more = len(self.memory) - len(rows)
-        if not more:
-            return rows
-        grown = np.empty((len(self.memory), *rows.shape[1:]), rows.dtype)
-        grown[: len(rows)], grown[len(rows) :] = rows, blank
-        return grown
+        return with_room(rows, len(self.memory), blank)
 
     def start(self, slots: Array, seeds: Array) -> None:
         slots, seeds = np.array(slots, np.int64), np.array(seeds, np.uint64)
         if slots.ndim != 1 or slots.shape != seeds.shape or not _within(slots, MOST_GAMES):
             raise InputError(f"start takes a seed for each slot, and slots below {MOST_GAMES:,}")
         if not _within(slots, len(self.memory)):
-            more = int(slots.max()) + 1 - len(self.memory)
-            self.memory = np.concatenate([self.memory, np.zeros(more, self.memory_type)])
-            self._dice = np.concatenate([self._dice, np.zeros(more, STREAM)])
+            self.memory = with_room(self.memory, int(slots.max()) + 1)
+            self._dice = self.for_each_slot(self._dice, 0)
         if self.memory_type is not STREAM:
             self.memory[slots] = np.zeros((), self.memory_type)
         self.memory["rng"][slots] = seeds

@@ -61,6 +61,8 @@ class Tactics(NamedTuple):
     """Add to a restored state what the agent knows from `last`, the state after its last move."""
     notes: Callable[[Game], tuple[tuple[Any, ...], ...]] | None = None
     """In Python: the fields that the tactics add to the game's state."""
+    judge: Callable[[State, Any], int] | None = None
+    """An evaluation in place of `evaluate`, which also gets the workspace's `knowledge`."""
 
 
 def blank_state(game: Game, tactics: Tactics) -> Array:
@@ -99,7 +101,7 @@ _ENTRY = np.dtype(
 )
 
 
-def workspace(game: Game, tactics: Tactics) -> tuple[Array, ...]:
+def workspace(game: Game, tactics: Tactics, knowledge: Any = 0) -> tuple[Any, ...]:
     """The arrays that `search` works in. The first holds the states, and its first is the root."""
     return (
         np.repeat(blank_state(game, tactics), _PLIES),
@@ -109,6 +111,7 @@ def workspace(game: Game, tactics: Tactics) -> tuple[Array, ...]:
         np.zeros((2, game.actions), np.int64),
         np.zeros(_TABLE_SIZE, _ENTRY),
         np.zeros(1, np.int64),
+        knowledge,
     )
 
 
@@ -162,11 +165,17 @@ def searcher(tactics: Tactics, key: Callable[[State], Any]) -> Callable[..., tup
     apply, candidates, evaluate, is_quiet, horizon = tactics[:5]
 
     @rule
+    def by_hand(state: State, knowledge: Any) -> int:
+        return evaluate(state)
+
+    judge = tactics.judge or by_hand
+
+    @rule
     def search(
         work: Any, stream: Stream, depth: int, nodes: int, prune: bool, floor: int, ceiling: int
     ) -> tuple[int, int, bool]:
         """The best action, its value within `floor` and `ceiling`, and whether `nodes` sufficed."""
-        states, frames, actions, hints, history, table, searches = work
+        states, frames, actions, hints, history, table, searches, knowledge = work
         # Salted keys spare clearing the table. The salt stays out of the bits that pick an entry,
         # so that no search depends on how many came before it.
         searches[0] += 1
@@ -203,7 +212,7 @@ def searcher(tactics: Tactics, key: Callable[[State], Any]) -> Callable[..., tup
                             hints[ply, index] += history[state.player, action]
                             hints[ply, index] += _TRY_FIRST * (action == known)
                     if value == _UNSETTLED and frame.count == 0:
-                        value = evaluate(state)
+                        value = judge(state, knowledge)
 
                 refuted = prune and frame.best >= frame.beta
                 if value == _UNSETTLED and (refuted or frame.tried == frame.count):

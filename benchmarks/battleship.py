@@ -3,6 +3,16 @@
 from popgym.envs.battleship import Battleship, BattleshipMedium
 
 from benchmarks.harness import compare, popgym_play, single_play, vector_play
+from plygym.arena.studies import battleship
+from plygym.arena.venue import Venue, held_at
+
+
+def tables_1_to_6(battles: int = 40_000) -> int:
+    """The shots of Table 5's battles take time here, but are not counted."""
+    shots = []
+    with held_at(Venue(witness=lambda each: shots.append(each.result.scores.sum()))):
+        next(table for table in battleship.tables(battles, 0) if table.title.startswith("Table 6"))
+    return int(sum(shots))
 
 
 def main() -> None:
@@ -13,6 +23,7 @@ def main() -> None:
     compare("Battleship, 64 games", vector_play("Battleship", 64), *peer)
     compare("Hasbro, 1,024 games", vector_play("BattleshipHasbro"), *peer)
     compare("Battleship, `gym.make`", single_play("Battleship"), *peer)
+    compare("The paper's Tables 1 to 6, shots with the attackers' thinking", tables_1_to_6, *peer)
     peer = "POPGym Battleship 30x30", popgym_play(Battleship(board_size=30), 30, 30)
     compare("Battleship 30x30, 1,024 games", vector_play("Battleship", rows=30, columns=30), *peer)
     compare("Battleship 30x30, `gym.make`", single_play("Battleship", rows=30, columns=30), *peer)

@@ -15,11 +15,58 @@ Job = Callable[[], int]
 _ROUNDS, _SECONDS = 5, 0.4
 
 
-def _rate(job: Job) -> float:
+def _rate(job: Job, seconds: float = _SECONDS) -> float:
     done, start = 0, time.perf_counter()
-    while (elapsed := time.perf_counter() - start) < _SECONDS:
+    while (elapsed := time.perf_counter() - start) < seconds:
         done += job()
     return done / elapsed
+
+
+def microseconds(job: Job) -> float:
+    """For a unit of a job's work: the median of three short rounds, after a call to warm it."""
+    job()
+    return 1e6 / statistics.median(_rate(job, 0.05) for _ in range(3))
+
+
+def figure(value: Any) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value >= 1 else f"{value:.2g}"
+
+
+def print_row(*cells: Any) -> None:
+    print(f"| {' | '.join(map(figure, cells))} |", flush=True)
+
+
+def print_header(*names: str, texts: int = 1) -> None:
+    print(f"\n| {' | '.join(names)} |\n|{'---|' * texts}{'--:|' * (len(names) - texts)}")
+
+
+class Stepper:
+    """Random legal play in a vector env, of which only the env's own step is timed."""
+
+    def __init__(self, envs: Any) -> None:
+        self.envs, self.slots = envs, np.arange(envs.num_envs)
+        self.agent = plygym.make_agent("random", envs)
+        self.agent.start(self.slots, self.slots)
+        self.observations, self.info = envs.reset(seed=0)
+
+    def actions(self) -> Any:
+        return self.agent.act(self.observations, self.info["action_mask"], self.slots)
+
+    def step(self) -> tuple[float, int]:
+        """The seconds taken, and the steps made. One that only resets a game is not counted."""
+        actions, start = self.actions(), time.perf_counter()
+        self.observations, _, terminated, truncated, self.info = self.envs.step(actions)
+        return time.perf_counter() - start, len(actions) - np.count_nonzero(terminated | truncated)
+
+    def microseconds(self) -> float:
+        self.step()
+        seconds = steps = calls = 0.0
+        while seconds < 0.1 or (calls < 200 and seconds < 1):  # Long enough for games to end.
+            taken, made = self.step()
+            seconds, steps, calls = seconds + taken, steps + made, calls + 1
+        return 1e6 * seconds / steps
 
 
 def compare(case: str, ours: Job, peer: str, theirs: Job) -> None:

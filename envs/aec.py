@@ -60,7 +60,8 @@ class GameAECEnv(Table, AECEnv):  # type: ignore[misc]
         self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
         self.terminations = dict.fromkeys(AGENTS, False)
         self.truncations = dict.fromkeys(AGENTS, False)
-        self.infos: dict[str, dict[str, Any]] = {agent: {"illegal": False} for agent in AGENTS}
+        flags = ("illegal", "wasted") if self.game.reports_waste else ("illegal",)
+        self.infos: dict[str, Any] = {agent: dict.fromkeys(flags, False) for agent in AGENTS}
         self._owed = False
         observation, mask, outcome = self._show(NOBODY)
         self._next_view = {"observation": observation, "action_mask": mask}
@@ -72,6 +73,8 @@ class GameAECEnv(Table, AECEnv):  # type: ignore[misc]
             self._was_dead_step(action)
             return
         observation, mask, outcome = self._play(action)
+        if self.game.reports_waste:
+            self.infos[self.agent_selection] = {"illegal": False, "wasted": outcome[5]}
         if outcome[0] or outcome[1] or outcome[3] or self._owed:
             self._settle(outcome)
         self._next_view = {"observation": observation, "action_mask": mask}
@@ -88,7 +91,8 @@ class GameAECEnv(Table, AECEnv):  # type: ignore[misc]
             self.terminations = dict.fromkeys(AGENTS, end == End.TERMINATED)
             self.truncations = dict.fromkeys(AGENTS, end == End.TRUNCATED)
             self.infos = {
-                agent: {"illegal": outcome[4] and agent == mover, "score": score}
+                agent: self.infos[agent]
+                | {"illegal": outcome[4] and agent == mover, "score": score}
                 for agent, score in zip(AGENTS, self._states()["score"][0].tolist(), strict=True)
             }
 
@@ -107,6 +111,3 @@ class GameAECEnv(Table, AECEnv):  # type: ignore[misc]
             view, self._next_view = self._next_view or self.observe(agent), None
         reward = self._cumulative_rewards[agent]
         return view, reward, self.terminations[agent], self.truncations[agent], self.infos[agent]
-
-    def close(self) -> None:
-        pass

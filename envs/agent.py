@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Protocol, runtime_checkable
@@ -44,6 +45,15 @@ class Agent(Protocol):
         """An action for each row. Row i shows the game in `slots[i]`."""
 
 
+def with_room(rows: Array, slots: int, blank: Any = 0) -> Array:
+    """An agent's `rows` by slot, with a `blank` added for each of `slots` that has none yet."""
+    if len(rows) >= slots:
+        return rows
+    grown = np.empty((slots, *rows.shape[1:]), rows.dtype)
+    grown[: len(rows)], grown[len(rows) :] = rows, blank
+    return grown
+
+
 class FunctionAgent:
     """A function `f(observations, masks) -> actions`, which keeps no state."""
 
@@ -63,12 +73,14 @@ class Pool:
     def __init__(self, members: Sequence[Agent]) -> None:
         self.members = members
         self.parallel = all(getattr(member, "parallel", False) for member in members)
+        self.tickets = np.arange(len(members))
+        """Each game draws one of these, the number of a member."""
         self.drawn = np.zeros(0, np.int64)
 
     def start(self, slots: Array, seeds: Array) -> None:
         slots, seeds = np.asarray(slots), np.asarray(seeds, np.uint64)
-        self.drawn = np.pad(self.drawn, (0, max(0, slots.max(initial=0) + 1 - len(self.drawn))))
-        self.drawn[slots] = seeds % np.uint64(len(self.members))
+        self.drawn = with_room(self.drawn, slots.max(initial=0) + 1)
+        self.drawn[slots] = self.tickets[seeds % np.uint64(len(self.tickets))]
         for member, rows in self._split(slots):
             member.start(slots[rows], seeds[rows])
 
@@ -135,6 +147,10 @@ def register_agent(
         _registered[entry.name][name] = factory
 
 
+def registered_agents(game: str) -> dict[str, Factory | str]:
+    return dict(_registered[game])
+
+
 def agent_names(game: str) -> list[str]:
     """The names of a game's built-in and registered agents."""
     return [*CATALOGUE[game].agents, *_registered[game]]
@@ -155,14 +171,11 @@ def resolve(spec: AgentSpec, briefing: Briefing) -> Agent:
     if isinstance(spec, str):
         name, _, options = spec.partition(":")
         if name.strip() in agent_names(briefing.game):
-            return _build(name.strip(), options, briefing)
-        if not spec or not (os.path.exists(spec) or os.sep in name):
-            raise unknown(
-                f"{briefing.game} agent", name, [*agent_names(briefing.game), "RUN_FOLDER"]
-            )
+            return _build(name.strip(), _options(options), briefing)
     if isinstance(spec, str | os.PathLike):
+        folder, options = _find_run(spec, briefing.game)
         runs = import_extra("plygym.agents.learned", "train", "a trained agent")
-        return resolve(runs.load_agent(Path(spec), briefing), briefing)
+        return resolve(runs.load_agent(folder, briefing, _options(options)), briefing)
     if isinstance(spec, type):
         raise InputError(f"{spec.__name__} is a class; pass an instance of it, or register it")
     if isinstance(spec, Agent):
@@ -177,9 +190,35 @@ def resolve(spec: AgentSpec, briefing: Briefing) -> Agent:
     )
 
 
-def _build(name: str, text: str, briefing: Briefing) -> Agent:
+def pretrained(game: str) -> dict[str, Path]:
+    """The folder of each trained agent that ships for a game, by its name."""
+    stem = "minesweeper" if game.startswith("minesweeper") else game
+    root = Path(str(files("plygym.agents")), "pretrained")
+    folders = {f"pretrained{kind}": root / f"{stem}{kind}" for kind in ("", "-ppo")}
+    return {name: folder for name, folder in folders.items() if folder.is_dir()}
+
+
+def _find_run(spec: Any, game: str) -> tuple[Path, str]:
+    """A run's folder, and the options after it."""
+    if not isinstance(spec, str):
+        return Path(spec), ""
+    name, options = spec, ""
+    if not os.path.exists(spec) and (match := re.fullmatch(r"(.+):(\s*\w+\s*=.*)", spec)):
+        name, options = match.groups()
+    shipped = pretrained(game)
+    if name.strip() in shipped:
+        return shipped[name.strip()], options
+    if not name or not (os.path.exists(name) or os.sep in name):
+        raise unknown(f"{game} agent", name, [*agent_names(game), *shipped, "RUN_FOLDER"])
+    return Path(name), options
+
+
+def _options(text: str) -> dict[str, Any]:
     # A comma starts a new option only before `key=`, so a value may be a list of numbers.
-    options = parse_pairs(re.split(r",(?=\s*\w+\s*=)", text) if text.strip() else [])
+    return parse_pairs(re.split(r",(?=\s*\w+\s*=)", text) if text.strip() else [])
+
+
+def _build(name: str, options: dict[str, Any], briefing: Briefing) -> Agent:
     factory = agent_factory(briefing.game, name)
     try:
         inspect.signature(factory).bind(briefing, **options)

@@ -21,6 +21,8 @@ ALL = ~ZERO
 
 # A narrow or unsigned number as an int64, which `int` does not give in compiled code.
 wide = cast(Callable[[Any], int], np.int64)
+# An index that Numba need not test for being negative.
+unsigned = cast(Callable[[Any], int], np.uint64)
 
 _BYTE_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
 _NTH_IN_BYTE = np.argsort(1 - _BYTE_BITS, kind="stable").astype(np.uint8)

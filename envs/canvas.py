@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -12,22 +12,25 @@ from plygym.envs.notation import column_name
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame
 
+__all__ = ["FRAME", "LABEL", "Canvas", "font", "pygame"]
+
 Colour = tuple[int, int, int]
 
-_FRAME = (30, 37, 48)
-_LABEL = (170, 181, 196)
+FRAME = (30, 37, 48)
+LABEL = (170, 181, 196)
 _MARGIN, _FOOTER = 28, 36
+_FLAG = (0.34, 0.18), (0.76, 0.36), (0.34, 0.54), (0.34, 0.84)
 
 
 @cache
-def _font(size: int) -> pygame.font.Font:
+def font(size: int) -> pygame.font.Font:
     pygame.font.init()
     return pygame.font.Font(None, size)
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _lettering(text: str, size: int, colour: Colour) -> pygame.Surface:
-    return _font(size).render(text, True, colour)
+    return font(size).render(text, True, colour)
 
 
 class Canvas:
@@ -40,14 +43,14 @@ class Canvas:
         colour: Colour,
         lines: Colour,
         row_names: Sequence[object] | None = None,
-        lettered: bool = True,
+        column_names: Sequence[str] | None = None,
     ) -> None:
         """Begin with an empty, labelled board."""
         # An even cell gives an even picture, which video encoders insist on.
         self.cell = 2 * max(3, min(36, 240 // rows, 400 // columns))
         width, height = columns * self.cell, rows * self.cell
         self.surface = pygame.Surface((max(width + 2 * _MARGIN, 280), height + _MARGIN + _FOOTER))
-        self.surface.fill(_FRAME)
+        self.surface.fill(FRAME)
         self.area = pygame.Rect((self.surface.width - width) // 2, _MARGIN, width, height)
         self.surface.fill(colour, self.area)
         for row in range(rows + 1):
@@ -57,9 +60,16 @@ class Canvas:
         stride = -(-16 // self.cell)  # Small cells have no room for every label.
         for row in range(0, rows, stride):
             name = str(row_names[row] if row_names else row + 1)
-            self._write(name, 18, _LABEL, (self.area.left - 14, self._box(row, 0).centery))
-        for column in range(0, columns if lettered else 0, stride):
-            self._write(column_name(column), 18, _LABEL, (self._box(0, column).centerx, 15))
+            self._write(name, 18, LABEL, (self.area.left - 14, self._box(row, 0).centery))
+        names = list(map(column_name, range(columns))) if column_names is None else column_names
+        for column in range(0, len(names), stride):
+            self._write(names[column], 18, LABEL, (self._box(0, column).centerx, 15))
+
+    def gap(self, column: int) -> None:
+        """Blank a column, to part two boards."""
+        self.surface.fill(
+            FRAME, (self._box(0, column).left + 1, _MARGIN, self.cell - 1, self.area.height + 1)
+        )
 
     def tile(self, row: int, column: int, colour: Colour) -> None:
         """Fill a cell, up to its grid lines."""
@@ -94,8 +104,29 @@ class Canvas:
     def letter(self, row: int, column: int, text: str, colour: Colour, size: float = 0.8) -> None:
         self._write(text, max(6, round(size * self.cell)), colour, self._box(row, column).center)
 
+    def frame(self, row: int, column: int, colour: Colour) -> None:
+        """An outline round a cell."""
+        width = max(1, self.cell // 14)
+        pygame.draw.rect(self.surface, colour, self._box(row, column), width, self.cell // 6)
+
+    def flag(self, row: int, column: int) -> None:
+        corner = pygame.Vector2(self._box(row, column).topleft)
+        top, tip, middle, foot = (corner + self.cell * pygame.Vector2(each) for each in _FLAG)
+        pygame.draw.polygon(self.surface, (214, 48, 44), (top, tip, middle))
+        pygame.draw.line(self.surface, FRAME, top, foot, max(1, self.cell // 16))
+
+    def curtain(self, text: str) -> None:
+        """Hide all that was drawn."""
+        self.surface.fill(FRAME)
+        self._write(text, 28, LABEL, self.area.center)
+
+    def cell_at(self, point: tuple[int, int]) -> tuple[int, int] | None:
+        if not self.area.collidepoint(point):
+            return None
+        return (point[1] - self.area.top) // self.cell, (point[0] - self.area.left) // self.cell
+
     def caption(self, text: str) -> None:
-        line = _font(22).render(text, True, _LABEL)
+        line = font(22).render(text, True, LABEL)
         centre = (self.area.centerx, self.area.bottom + _FOOTER // 2)
         self.surface.blit(line, line.get_rect(center=centre))
 

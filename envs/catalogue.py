@@ -1,70 +1,17 @@
 """Every game, by name. Entries are plain data, so reading them compiles nothing."""
 
-import enum
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gymnasium as gym
 import pettingzoo
 
+from plygym.envs.entry import Entry, Score
 from plygym.envs.errors import unknown
-
-if TYPE_CHECKING:
-    from plygym.envs.game import Game
 
 SINGLE_ENV = "plygym.envs.single:GameEnv"
 AEC_ENV = "plygym.envs.aec:GameAECEnv"
 PARALLEL_ENV = "plygym.envs.parallel:GameParallelEnv"
 VECTOR_ENV = "plygym.envs.vector:GameVectorEnv"
-
-
-class Score(enum.Enum):
-    """A game's own measure, whatever reward an agent was trained on."""
-
-    SHOTS = "shots"
-    WINS = "wins"  # 1 or 0.
-    PAYOFF = "payoff a round"
-    POINTS = "points"  # 1 for a win, and a half for a draw.
-
-    @property
-    def lower_is_better(self) -> bool:
-        return self is Score.SHOTS
-
-
-@dataclass(frozen=True)
-class Entry:
-    name: str
-    title: str
-    """The name in the env's id."""
-    about: str
-    game: str
-    """The `Game` class, as `module:attribute`."""
-    score: Score
-    agents: Mapping[str, str]
-    """Each baseline's class by name, as `module:attribute`."""
-    ladder: tuple[str, ...]
-    """The agents that `plygym bench` runs by default, weakest first."""
-    defaults: Mapping[str, Any] = field(default_factory=dict)
-    players: int = 1
-    simultaneous: bool = False
-    """Whether the players choose at once."""
-    episodes: int = 10_000
-    """How many episodes a measurement plays by default."""
-    opening: int = 0
-    """The random moves that begin each game of a match, so that the games differ."""
-    tactics: str = ""
-    """The game's `Tactics` for minimax and alpha-beta, as `module:attribute`."""
-
-    @property
-    def id(self) -> str:
-        return f"plygym/{self.title}-v0"
-
-    def build(self, options: Mapping[str, Any]) -> "Game":
-        """The game with `options` over the entry's defaults."""
-        game: type[Game] = resolve_name(self.game)
-        return game(self, game.options_type.parse(self.name, {**self.defaults, **options}))
 
 
 def _baselines(module: str, **classes: str) -> dict[str, str]:
@@ -75,17 +22,19 @@ def _baselines(module: str, **classes: str) -> dict[str, str]:
 
 
 _RANDOM = _baselines("base", random="Random")
+_HUNTS = {
+    f"hunt_{order}": f"{order.title()}Hunt" for order in ("random", "diagonal", "linear", "square")
+}
+_SAMPLERS = {"posterior": "Posterior", "robust": "Robust"}
 _ATTACKS = {
     **_RANDOM,
-    **_baselines(
-        "battleship.hunts",
-        hunt_random="RandomHunt",
-        hunt_diagonal="DiagonalHunt",
-        hunt_linear="LinearHunt",
-        hunt_square="SquareHunt",
-    ),
+    **_baselines("battleship.hunts", **_HUNTS),
     **_baselines("battleship.density", density="Density"),
+    **_baselines("battleship.posterior", **_SAMPLERS),
 }
+_ADMIRALS = _baselines(
+    "battleship.admirals", random="Random", **_HUNTS, density="Density", **_SAMPLERS
+)
 
 _SEARCHES = {
     **_RANDOM,
@@ -162,6 +111,29 @@ _ENTRIES = [
         _ATTACKS,
         ("random", "hunt-square", "hunt-linear", "hunt-diagonal", "hunt-random", "density"),
         {"fleet": (5, 4, 3, 3, 2), "touching": True, "placement": "uniform"},
+    ),
+    Entry(
+        "battleship-placement",
+        "BattleshipPlacement",
+        "Hide ten ships from an attacker",
+        "plygym.envs.battleship.duel:Placement",
+        Score.SHOTS_SURVIVED,
+        {
+            **_ADMIRALS,
+            **_baselines("battleship.admirals", centre="Centre", side="Side", edges="Edges"),
+        },
+        ("centre", "random", "side", "edges", "robust"),
+    ),
+    Entry(
+        "battleship-duel",
+        "BattleshipDuel",
+        "Place a fleet, and sink the other side's first",
+        "plygym.envs.battleship.duel:Duel",
+        Score.POINTS,
+        _ADMIRALS,
+        ("random", "hunt-random", "density", "density:placement=edges"),
+        players=2,
+        episodes=2000,
     ),
     _minesweeper("", 9, 9, 10, episodes=10_000),
     _minesweeper("intermediate", 16, 16, 40, episodes=10_000),

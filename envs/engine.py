@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from plygym.envs.agent import Agent, AgentSpec, resolve
+from plygym.envs.agent import Agent, AgentSpec
 from plygym.envs.bits import Array
 from plygym.envs.catalogue import find_game
+from plygym.envs.entry import Score
 from plygym.envs.errors import InputError
 from plygym.envs.game import Game
 from plygym.envs.kernels import kernels_for
@@ -43,6 +44,10 @@ class Setup:
             if seat not in (0, 1, "random"):
                 raise InputError(f"seat must be 0, 1 or 'random', not {seat!r}")
             seat = NOBODY if opponent is None else RANDOM_SEAT if seat == "random" else int(seat)
+        elif entry.score is Score.SHOTS_SURVIVED:
+            opponent, seat = options.pop("opponent", "random"), 0
+            if opponent is None:
+                raise InputError(f"{entry.name} needs an opponent to fire at the fleet")
         return cls(entry.build(options), opponent, seat, opening, illegal == "raise")
 
     @property
@@ -76,7 +81,7 @@ class Batch:
         self.slots = np.arange(size)
         self.opponent: Agent | None = None
         if setup.opponent is not None:
-            self.opponent = resolve(setup.opponent, self.game.briefing())
+            self.opponent = self.game.opponent(setup.opponent)
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes)

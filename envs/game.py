@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from gymnasium import spaces
 
-from plygym.envs.agent import Briefing
+from plygym.envs.agent import Agent, AgentSpec, Briefing, resolve
 from plygym.envs.bits import Array
-from plygym.envs.catalogue import Entry
+from plygym.envs.entry import Entry
+from plygym.envs.errors import InputError
+from plygym.envs.notation import cell_of
 from plygym.envs.options import Options
 from plygym.envs.state import Rules, SearchRules
 
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from plygym.envs.canvas import Canvas
 
 Record = Any  # One state seen from Python: `record["player"]`.
+Cell = tuple[int, int]  # A row and a column of the drawing.
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class Game(ABC):
     transferable_options: ClassVar[tuple[str, ...]] = ()
     """Options that may differ from those that an agent was trained with."""
     reports_waste: ClassVar[bool] = False
+    has_secrets: ClassVar[bool] = False
+    """Whether one player's picture of the game must be kept from the other."""
 
     def __init__(self, entry: Entry, options: Any) -> None:
         self.entry, self.options = entry, options
@@ -87,11 +92,34 @@ class Game(ABC):
     def draw(self, record: Record, canvas: "Canvas", /) -> None:
         """Paint the game as a player sees it."""
 
+    def moves(self, states: Array, mask: Array) -> dict[str, list[int]]:
+        """The actions of each legal move."""
+        pairs = zip(self.legal_moves(states, mask), np.flatnonzero(mask).tolist(), strict=True)
+        return {move: [action] for move, action in pairs}
+
+    def clicks(self, record: Record, move: str) -> list[tuple[Cell, ...]]:
+        """The ways to give a legal move by clicking cells. One with none gets a button."""
+        return [tuple(map(cell_of, move.split("-")))] if move[-1].isdigit() else []
+
+    def is_secret(self, record: Record) -> bool:
+        """Whether the other player must not learn the next move."""
+        return False
+
+    def is_mid_move(self, record: Record) -> bool:
+        return False
+
+    def enter_code(self, record: Record, code: str) -> None:
+        raise InputError(f"{code!r} is not a code of {self.entry.name}")
+
     def observation_space(self) -> spaces.Box:
         return spaces.Box(0, np.broadcast_to(self._highs, self.shape).copy(), dtype=np.int8)
 
     def action_space(self) -> "spaces.Discrete[Any]":
         return spaces.Discrete(self.actions)
+
+    def opponent(self, spec: AgentSpec) -> Agent:
+        """The agent that plays against the caller."""
+        return resolve(spec, self.briefing())
 
     def briefing(self) -> Briefing:
         """All that an agent is told before it plays."""

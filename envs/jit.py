@@ -12,6 +12,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import intrinsic, register_jitable
 
+from plygym.envs.pipeline import RULE_PIPELINE
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _IMPORT = re.compile(r"^from (plygym[\w.]*) import (\w*)", re.MULTILINE)
@@ -30,7 +32,7 @@ def rule(function: Function) -> Function:
         known = vars(sys.modules[function.__module__]).setdefault(name, function)
         if known is not function:
             return cast(Function, known)
-    return cast(Function, register_jitable(forceinline=True)(function))
+    return cast(Function, register_jitable(forceinline=True, **RULE_PIPELINE)(function))
 
 
 def kernel(function: Function, *, variant: object = None, allocates: bool = False) -> Function:

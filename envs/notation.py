@@ -26,13 +26,21 @@ def cell_names(mask: Array, columns: int) -> list[str]:
     return [cell_name(cell, columns) for cell in np.flatnonzero(mask).tolist()]
 
 
+def cell_of(name: str) -> tuple[int, int]:
+    """The row and the column in a cell's name; both are -1 if it is none."""
+    match = re.fullmatch(r"([a-z]?)([a-z]) ?([0-9]{1,3})", name.lower())
+    if not match:
+        return -1, -1
+    before = ord(match[1]) - ord("a") + 1 if match[1] else 0
+    return int(match[3]) - 1, 26 * before + ord(match[2]) - ord("a")
+
+
 def parse_cell(text: str, rows: int, columns: int) -> int:
-    match = re.fullmatch(r"([a-z]{1,2}) ?([0-9]{1,3})", text.lower())
-    names = [column_name(column) for column in range(columns)]
-    if not match or match[1] not in names or not 1 <= int(match[2]) <= rows:
+    row, column = cell_of(text)
+    if not (0 <= row < rows and column < columns):
         last = cell_name(rows * columns - 1, columns)
         raise InputError(f"{text!r} is not a cell: the board runs from a1 to {last}")
-    return (int(match[2]) - 1) * columns + names.index(match[1])
+    return row * columns + column
 
 
 def grid_lines(text: str) -> list[str]:
@@ -83,7 +91,10 @@ def labelled_grid(symbols: Array, row_names: Sequence[object] | None = None) -> 
     """A grid for a terminal, with its columns' letters and its rows' numbers."""
     rows, columns = symbols.shape
     names = row_names or range(1, rows + 1)
-    margin, width = len(str(rows)), len(column_name(columns - 1))
+    margin, width = (
+        len(str(rows)),
+        max(len(column_name(columns - 1)), np.char.str_len(symbols).max()),
+    )
     lines = [("", [column_name(column) for column in range(columns)])]
     lines += zip(map(str, names), symbols.tolist(), strict=True)
     return "\n".join(

@@ -57,7 +57,15 @@ def _flag(name: str, value: Any) -> bool:
     return bool(value)
 
 
-_CHECKS: dict[Any, Any] = {int: whole, float: number, bool: _flag, str: one_of}
+def _text(name: str, value: Any, choices: Sequence[str] | None = None) -> str:
+    if choices is not None:
+        return one_of(name, value, choices)
+    if not isinstance(value, str) or not value:
+        raise InputError(f"{name} must be text, not {value!r}")
+    return value
+
+
+_CHECKS: dict[Any, Any] = {int: whole, float: number, bool: _flag, str: _text}
 
 
 @dataclass(frozen=True)

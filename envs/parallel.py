@@ -76,4 +76,4 @@ class GameParallelEnv(ParallelEnv):  # type: ignore[misc]
         return self.turns.render()
 
     def close(self) -> None:
-        pass
+        self.turns.close()

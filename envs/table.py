@@ -10,7 +10,7 @@ from plygym.envs.bits import Array
 from plygym.envs.engine import Batch, Setup
 from plygym.envs.errors import InputError
 from plygym.envs.kernels import Outcome
-from plygym.envs.render import checked_mode, render
+from plygym.envs.render import checked_mode, close_window, render
 from plygym.envs.seeds import checked_seed, fold
 from plygym.envs.state import NOBODY
 
@@ -18,11 +18,14 @@ from plygym.envs.state import NOBODY
 class Table:
     """The part of a lone env that does not depend on the library it serves."""
 
+    metadata: dict[str, Any]
+
     def __init__(self, setup: Setup, render_mode: str | None) -> None:
         self.game = setup.game
         self.render_mode = checked_mode(render_mode)
         self._batch = Batch(setup, 1)
-        self._direct = setup.opponent is None and not setup.strict
+        self._watched = self.render_mode == "human"
+        self._direct = setup.opponent is None and not (setup.strict or self._watched)
         self._started = self._playing = False
 
     def position(self) -> str:
@@ -48,7 +51,10 @@ class Table:
         return self._show(NOBODY)[1]
 
     def render(self) -> Any:
-        return render(self.game, self._states()[0], self.render_mode)
+        return render(self.game, self._states()[0], self.render_mode, self.metadata["render_fps"])
+
+    def close(self) -> None:
+        close_window(self.render_mode)
 
     def _states(self) -> Array:
         if not self._started:
@@ -68,6 +74,8 @@ class Table:
         self._playing = False
         batch.begin(batch.slots, position)
         self._started = self._playing = True
+        if self._watched:
+            self.render()
 
     def _show(self, player: int) -> tuple[Array, Array, Outcome]:
         observation, mask = np.empty(self.game.shape, np.int8), np.empty(self.game.actions, np.int8)
@@ -98,5 +106,7 @@ class Table:
             self._playing = False  # If the opponent raises, the caller must not move for it.
             batch.reply()
             observation, mask, outcome = self._show(NOBODY)
+            if self._watched:
+                self.render()
         self._playing = not outcome[3]
         return observation, mask, outcome

@@ -12,7 +12,7 @@ from plygym.envs.bits import Array
 from plygym.envs.engine import Batch, Report, Setup
 from plygym.envs.errors import InputError, unknown
 from plygym.envs.options import whole
-from plygym.envs.render import METADATA, checked_mode, render
+from plygym.envs.render import METADATA, checked_mode, close_window, render
 from plygym.envs.seeds import checked_seed, fold
 from plygym.envs.state import End
 
@@ -73,6 +73,8 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         self._ended = self._ended[~chosen[self._ended]]
         self._started = True
         report = batch.report()
+        if self.render_mode == "human":
+            self.render()
         return report.observations, self._info(report, None if chosen.all() else slots)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
@@ -84,8 +86,7 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         self._started = False  # If an opponent or a start raises, the batch is half stepped.
         if self._limit is not None:
             self._elapsed += 1
-        if batch.opponent is not None:
-            batch.reply()
+        batch.reply()
         if len(self._ended):
             self._begin(self._ended)
         report = batch.report()
@@ -105,6 +106,8 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
             report = report._replace(numbers=report.numbers.copy(), flags=report.flags.copy())
             info = self._reset_now(report, over, info)
         self._started = True
+        if self.render_mode == "human":
+            self.render()
         return report.observations, rewards, terminated, truncated, info
 
     def action_masks(self) -> Array:
@@ -114,7 +117,12 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
 
     def render(self) -> tuple[Any, ...]:
         self._check_started()
-        return tuple(render(self.game, record, self.render_mode) for record in self._batch.states)
+        mode, rate = self.render_mode, self.metadata["render_fps"]
+        shown = self._batch.states[: 1 if mode == "human" else None]  # There is one window.
+        return tuple(render(self.game, record, mode, rate) for record in shown)
+
+    def close_extras(self, **keywords: Any) -> None:
+        close_window(self.render_mode)
 
     def _check_started(self) -> None:
         if not self._started:

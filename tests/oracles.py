@@ -1,5 +1,6 @@
 """Other libraries' games, played beside ours."""
 
+import itertools
 import re
 
 import numpy as np
@@ -38,3 +39,30 @@ def _translate(name, state, action, env):
         origin, landing = 7 - origin, 7 - landing
     down, right = landing > origin
     return int((2 * down + right) * 64 + 8 * landing[0] + landing[1])
+
+
+def berths(rows, columns, length):
+    """The cells of each position of a ship, by the action that places it."""
+    found = {}
+    for vertical, row, column in itertools.product(
+        range(min(length, 2)), range(rows), range(columns)
+    ):
+        cells = tuple(
+            (row + step * vertical, column + step * (1 - vertical)) for step in range(length)
+        )
+        if cells[-1][0] < rows and cells[-1][1] < columns:
+            found[(vertical * rows + row) * columns + column] = cells
+    return found
+
+
+def layouts(rows, columns, fleet, touching, blocked=frozenset()):
+    """Every way to place a fleet, as each ship's cells."""
+    if not fleet:
+        yield ()
+        return
+    reach = [0] if touching else [-1, 0, 1]
+    for cells in berths(rows, columns, fleet[0]).values():
+        if blocked.isdisjoint(cells):
+            halo = {(r + dr, c + dc) for r, c in cells for dr in reach for dc in reach}
+            for rest in layouts(rows, columns, fleet[1:], touching, blocked | halo):
+                yield (cells, *rest)

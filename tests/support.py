@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 
+from plygym.agents.presets import preset
+from plygym.agents.settings import combine
 from plygym.cli import main
 from plygym.envs.catalogue import CATALOGUE
 
@@ -49,12 +51,40 @@ def play_out(env, seed, most=100_000):
     return steps
 
 
+def train(folder, game, overrides):
+    """Train by a game's preset with no closing table, and return the options to measure it with."""
+    from plygym.agents import runs, trainer  # Not all who import this module have torch.
+
+    settings, options = combine(preset(game, overrides.get("algo")), overrides)
+    run = runs.Run(CATALOGUE[game].id, options, settings, 0)
+    runs.create(folder, run, trainer.make_trainer(run, folder).checkpoint(), overwrite=False)
+    trainer.finish_run(folder, "cpu")
+    return run.measured_options()
+
+
 def python(code, *arguments, **keywords):
     """Run code in a new interpreter, and return what it printed."""
     command = [sys.executable, "-c", code, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300, **keywords)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def example(name, *arguments):
+    path = ROOT / "examples" / name
+    done = subprocess.run(
+        [sys.executable, path, *map(str, arguments)], capture_output=True, text=True, timeout=600
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def means_of(printed):
+    """The two scores with which a training example ends."""
+    lines = [
+        line.split() for line in printed.splitlines() if line.startswith(("random ", "trained "))
+    ]
+    return {name: float(mean) for name, mean in lines}
 
 
 class Cli:

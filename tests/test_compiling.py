@@ -2,11 +2,14 @@
 
 import os
 import shutil
+import subprocess
+import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -105,7 +108,7 @@ sys.modules["torch"] = sys.modules["pygame"] = None
 import gymnasium as gym, plygym
 env = gym.make("plygym/Battleship-v0", render_mode="rgb_array")
 env.reset()
-for feature in (env.render, lambda: plygym.make_agent("runs/mine", env)):
+for feature in (env.render, lambda: plygym.make_agent("pretrained", env)):
     try:
         feature()
     except ImportError as error:
@@ -114,3 +117,33 @@ for feature in (env.render, lambda: plygym.make_agent("runs/mine", env)):
     drawing, trained = python(code).splitlines()
     assert "[viz] extra" in drawing
     assert "[train] extra" in trained
+
+
+@pytest.mark.slow
+def test_eight_cold_processes_each_compile_their_own_game_only_and_say_so(tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "plygym",
+        "bench",
+        "nim",
+        "grundy",
+        "random",
+        "--episodes=50",
+        "--json",
+    ]
+    cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+
+    def run(_):
+        return subprocess.run(command, capture_output=True, text=True, check=True, env=cold)
+
+    with ThreadPoolExecutor(8) as pool:
+        done = [*pool.map(run, range(8)), run(None)]
+    assert len({each.stdout for each in done}) == 1
+    assert any("Compiling" in each.stderr for each in done)
+    assert done[-1].stderr == ""
+    assert {path.name.partition(".")[0] for path in tmp_path.rglob("*.nbi")} == {
+        "kernels",
+        "base",
+        "nim",
+    }

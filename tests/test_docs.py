@@ -2,6 +2,8 @@ import re
 
 import pytest
 
+from docs.generate import refreshed
+from plygym.envs.catalogue import CATALOGUE
 from tests.support import ROOT, python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -22,3 +24,12 @@ def test_a_pages_examples_run(page, tmp_path):
 def test_a_pages_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_game_has_its_tables_and_they_are_up_to_date():
+    pages = [page.read_text(encoding="utf-8") for page in PAGES]
+    assert list(map(refreshed, pages)) == pages, "run `make docs`"
+    assert all(
+        any(f"| `{entry.id}` | `{name}` |" in page for page in pages)
+        for name, entry in CATALOGUE.items()
+    )

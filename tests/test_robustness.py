@@ -1,18 +1,20 @@
 """Mangled input gets a right result or a clear error. CI also runs this with bounds checks on."""
 
+import shutil
 from contextlib import suppress
 
 import gymnasium as gym
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import plygym
 from plygym import InputError
 from plygym.baselines import alphabeta
+from plygym.envs.agent import pretrained
 from plygym.envs.catalogue import CATALOGUE
-from tests.support import every_game, play_out
+from tests.support import ROOT, every_game, play_out
 
 EDITS = st.lists(
     st.tuples(
@@ -82,3 +84,46 @@ def test_a_baseline_survives_an_observation_that_no_game_gives(game, name, monke
         mask = generator.random(env.action_space.n) < 0.5
         with suppress(InputError):
             assert agent.predict(noise, action_masks=mask)[0] in env.action_space
+
+
+@every_game
+@settings(max_examples=40)
+@given(st.data(), EDITS)
+def test_mangled_agent_names(entry, data, edits):
+    name = data.draw(st.sampled_from([each for each in entry.ladder if "nodes" not in each]))
+    env = gym.make(entry.id)
+    observation, info = env.reset(seed=0)
+    with suppress(InputError):
+        agent = plygym.make_agent(mangled(f"{name}{':,'[':' in name]}epsilon=0.5", edits), env)
+        if "depth" not in name:  # One more digit would be a long search, and rightly so.
+            assert info["action_mask"][
+                agent.predict(observation, action_masks=info["action_mask"])[0]
+            ]
+
+
+@settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.integers(1, 9), EDITS)
+def test_mangled_level_files(tmp_path, level, edits):
+    text = next((ROOT / "envs/colobok/levels").glob(f"{level}-*")).read_text()
+    (tmp_path / "mine.clv").write_text(
+        mangled(text[:300] if level > 5 else text, edits), encoding="utf-8"
+    )
+    with suppress(InputError):
+        env = gym.make("plygym/Colobok-v0", level=tmp_path / "mine.clv")
+        env.reset(seed=0)
+        assert all(step[0] in env.observation_space for step in play_out(env, 0, 20))
+
+
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.sampled_from(["pretrained", "pretrained-ppo"]),
+    st.sampled_from(["run.json", "weights.safetensors"]),
+    EDITS,
+)
+def test_mangled_run_folders(tmp_path, agent, name, edits):
+    folder = shutil.copytree(pretrained("nim")[agent], tmp_path / "run", dirs_exist_ok=True)
+    content = (folder / name).read_bytes()
+    head = mangled(content[:900].decode("latin-1"), edits).encode("latin-1")
+    (folder / name).write_bytes(head + content[900:])
+    with suppress(InputError):
+        assert plygym.evaluate("nim", folder, 4).illegal == 0

@@ -1,10 +1,14 @@
+import contextlib
+import itertools
 import json
 import shutil
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -12,10 +16,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import plygym
 from plygym import InputError
 from plygym.agents import runs
-from plygym.agents.settings import PRESETS, combine
-from plygym.agents.training import Trainer
-from plygym.envs.catalogue import CATALOGUE
-from tests.support import ROOT, every_game
+from tests.support import ROOT, every_game, make, train
 
 POND = {"rows": 6, "columns": 6, "fleet": [4, 3]}
 SETS = ["--set", "rows=6", "--set", "columns=6", "--set", "fleet=4,3"]
@@ -171,6 +172,13 @@ def test_a_run_of_format_1_plays_and_resumes(cli, tmp_path):
         ("--config broken.toml", "line 2"),
         ("--config unknown.toml", "option 'gama'; choose from: steps"),
         ("--resume", "no run of battleship"),
+        ("--algo sarsa", "algo 'sarsa'; choose from: maskable-ppo"),
+        ("--algo td", "for the board games"),
+        ("--imitate sonar", "agent 'sonar'"),
+        ("--opponent self", "for two-player games"),
+        ("--seeds 0", "seeds must be"),
+        ("--symmetric --network dense", "symmetric needs convolutions"),
+        ("--report nowhere/page.html", "does not exist"),
     ],
 )
 def test_a_mistake_is_refused_before_anything_is_written(cli, tmp_path, arguments, cause):
@@ -185,16 +193,6 @@ def test_cuda_trains_or_is_refused_by_name(cli):
         assert cli.json(*BRIEFLY, "--device", "cuda")["steps"] == 2048
     else:
         assert "device 'cuda' cannot be used" in cli.refusal(*BRIEFLY, "--device", "cuda")
-
-
-def train(folder, game, overrides):
-    """Train by a game's preset with no closing table, and return the game's options."""
-    settings, options = combine(PRESETS.get(game, {}), overrides)
-    run = runs.Run(CATALOGUE[game].id, options, settings, 0)
-    trainer = Trainer(run, folder)
-    runs.create(folder, run, trainer.checkpoint(), overwrite=False)
-    trainer.learn()
-    return options
 
 
 @every_game
@@ -239,3 +237,97 @@ def test_a_preset_learns_what_carries_over_to_another_size(
         plygym.evaluate(game, each, 200, env_kwargs=played_on) for each in (tmp_path, "random")
     )
     assert trained.scores.mean() > least > random.scores.mean()
+
+
+@pytest.mark.parametrize("algo", ["ppo", "a2c", "dqn"])
+def test_sb3s_other_algorithms_learn_and_resume(cli, algo):
+    against = [
+        "prisoners-dilemma",
+        "--opponent",
+        "cooperator",
+        "--set",
+        "rounds=10",
+        "--episodes",
+        10,
+    ]
+    brief = ["--algo", algo, "--envs", 16, "--rollout", 4, "--minibatch", 64, "--gamma", 0]
+    document = cli.json("train", *against, *brief, "--steps", 3200)
+    assert document["results"][-1]["mean"] == 5
+    assert algo in document["results"][-1]["about"]
+    assert cli.json("train", *against, "--resume", "--steps", 3264)["steps"] == 3264
+
+
+@pytest.mark.parametrize("teacher", ["density", "posterior:samples=20"])
+def test_imitation_learns_a_teachers_play_and_the_results_say_so(cli, teacher):
+    lessons = "--imitate", teacher, "--imitation", 0.9, "--minibatch", 64, "--envs", 8
+    document = cli.json(
+        "train", "battleship", *SETS, *lessons, "--steps", 25_000, "--episodes", 300
+    )
+    results = {each["agent"]: each for each in document["results"]}
+    pupil = results["trained (battleship-1)"]
+    assert pupil["mean"] < results["hunt-random"]["mean"]
+    assert f"imitation of {teacher}, then maskable-ppo" in pupil["about"]
+
+
+def test_a_symmetric_agent_plays_a_turned_board_in_the_turned_way(tmp_path):
+    options = {"rows": 4, "columns": 7, "mines": 4}
+    train(tmp_path, "minesweeper", {"steps": 1, "symmetric": True, "env": options})
+    agent = plygym.make_agent(tmp_path, make("minesweeper", **options)).agent
+    boards = np.random.default_rng(0).integers(0, 2, (3, 10, 4, 7), np.int8)
+    turned = agent.logits(np.rot90(boards, axes=(2, 3)).copy()).reshape(3, 7, 4)
+    assert turned == pytest.approx(
+        np.rot90(agent.logits(boards).reshape(3, 4, 7), axes=(1, 2)), abs=1e-5
+    )
+
+
+def test_several_seeds_give_their_spread_and_curves(cli, tmp_path):
+    document = cli.json(*BRIEFLY, "--seeds", 2, "--seed", 4, "--out", "many")
+    means = [each["mean"] for each in document["results"][-2:]]
+    assert document["runs"]["std"] == pytest.approx(np.std(means, ddof=1))
+    assert [curve[-1][0] for curve in document["curves"].values()] == [2048, 2048]
+    assert (tmp_path / "many/curves.png").read_bytes().startswith(b"\x89PNG")
+    cli.text(*BRIEFLY, "--seed", 5, "--out", "alone")
+    assert weights(tmp_path / "alone") == weights(tmp_path / "many/seed-5")
+    assert "--resume or --overwrite" in cli.refusal(*BRIEFLY, "--seeds", 9, "--out", "many")
+    assert not (tmp_path / "many/seed-0").exists()
+    cli.text("train", "battleship", "--resume", "--out", "many", "--steps", 4096, "--episodes", 10)
+    assert [runs.read_checkpoint(each).steps for each in tmp_path.glob("many/seed-*")] == [4096] * 2
+
+
+def test_an_exported_run_plays_the_same(cli, run, tmp_path):
+    cli.text("export", run, "light")
+    scores = [
+        plygym.evaluate("battleship", each, 20, 0, POND).scores.tolist() for each in (run, "light")
+    ]
+    assert scores[0] == scores[1]
+    assert len(weights(tmp_path / "light")) < len(weights(run)) / 2
+    assert "--overwrite" in cli.refusal("export", run, "light")
+    assert "over itself" in cli.refusal("export", run, run, "--overwrite")
+
+
+@pytest.mark.parametrize("failing_call", range(1, 6))
+def test_a_run_killed_at_any_write_leaves_a_folder_that_resumes_or_none(
+    cli, tmp_path, failing_call
+):
+    """Every file takes its place by a rename, so these are all the states that a kill can leave."""
+
+    class KilledError(BaseException):
+        pass
+
+    calls = itertools.count(1)
+
+    def mortal(rename):
+        def call(*arguments):
+            if next(calls) == failing_call:
+                raise KilledError
+            return rename(*arguments)
+
+        return call
+
+    with pytest.MonkeyPatch.context() as patch, contextlib.suppress(KilledError):
+        for name in ("replace", "rename"):
+            patch.setattr(Path, name, mortal(getattr(Path, name)))
+        cli.run(*BRIEFLY, "--out", "run")
+    resumes = ["--resume"] * (tmp_path / "run").exists()
+    assert bool(resumes) == (failing_call > 3)
+    assert cli.json(*BRIEFLY, "--out", "run", *resumes)["steps"] == 2048

@@ -7,13 +7,14 @@ import typer
 
 from plygym.cli.bench import bench
 from plygym.cli.listing import list_games
+from plygym.cli.play import play
 from plygym.cli.study import studies
 from plygym.cli.tournament import tournament
-from plygym.cli.train import train
+from plygym.cli.train import export, train
 from plygym.envs.errors import InputError, MissingExtraError
 
 app = typer.Typer(
-    help="Classic games for reinforcement learning: list them, measure agents, and train.",
+    help="Classic games for reinforcement learning: list them, play, measure agents, and train.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -23,6 +24,8 @@ app.command("list")(list_games)
 app.command()(bench)
 app.command()(tournament)
 app.command()(train)
+app.command()(export)
+app.command()(play)
 app.add_typer(studies, name="study")
 
 
@@ -30,7 +33,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit. A mistake gets one line and exit status 2."""
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        sys.exit(app(list(arguments) or ["--help"], prog_name="plygym", standalone_mode=False))
+        sys.exit(
+            app(
+                list(arguments) or ["--help"],
+                prog_name="plygym",
+                obj=arguments,
+                standalone_mode=False,
+            )
+        )
     except typer.TyperException as error:
         message = getattr(error, "format_message", error.__str__)()
         context = getattr(error, "ctx", None)

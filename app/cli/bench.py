@@ -1,121 +1,66 @@
 """`plygym bench`."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from plygym.cli import flags
-from plygym.cli.output import announce_compiling, interval, print_json, print_table, progress_bar
-from plygym.envs.agent import resolve
-from plygym.envs.catalogue import Score, find_game
+from plygym.cli.outlets import Findings, Replay, measuring
+from plygym.cli.output import counting, say
+from plygym.envs.catalogue import CATALOGUE, find_game
+from plygym.envs.errors import InputError, import_extra
+from plygym.envs.files import check_writable, write_whole
 from plygym.envs.options import parse_pairs
 
-_PERCENTILES = ("p95", "p85", "p15", "p5")
+_LEADERBOARD = Path("docs", "leaderboard.md")
 
 
+@measuring()
 def bench(
-    game: flags.Game,
+    game: Annotated[
+        str | None, typer.Argument(metavar="GAME", help="A short name or an id.")
+    ] = None,
     agents: flags.Agents = None,
     episodes: flags.Episodes = None,
     seed: flags.Seed = 0,
     options: flags.Set = None,
     workers: flags.Workers = None,
-    json: flags.Json = False,
-) -> None:
+    every_game: Annotated[
+        bool, typer.Option("--all", help=f"Measure every game, and write {_LEADERBOARD}.")
+    ] = False,
+) -> Findings:
     """Measure agents on the same episodes, and show their paired differences from the best."""
-    names = agents or find_game(game)[0].ladder
-    announce_compiling()
-    specs = {name: name for name in names}
-    comparison = compare(game, specs, episodes, seed, parse_pairs(options or []), workers)
-    if json:
-        print_json(comparison)
-    else:
-        print_comparison(comparison)
-
-
-def compare(
-    game: str,
-    agents: Mapping[str, Any],
-    episodes: int | None,
-    seed: int,
-    options: dict[str, Any],
-    workers: int | None = None,
-) -> dict[str, Any]:
-    """Evaluate agent specs, given by their labels, and return the document that `--json` prints."""
+    if every_game:
+        if game or options or workers:
+            raise InputError("--all takes no GAME, --set or --workers")
+        return _leaderboard(episodes, seed)
+    if game is None:
+        raise InputError(f"give a GAME or --all; the games are: {', '.join(CATALOGUE)}")
     # Imported here so that `plygym --help` and `plygym list` start without Numba.
-    from plygym.arena.evaluation import evaluate, match_setup
+    from plygym.arena.comparison import compare
 
-    setup = match_setup(game, options)
-    built, entry = setup.game, setup.game.entry
-    if entry.players == 2:
-        options = {**options, "opponent": setup.opponent}
-    for spec in agents.values():
-        resolve(spec, built.briefing())  # A mistake in the last agent must not cost a long wait.
-    episodes = entry.episodes if episodes is None else episodes
-    results = {}
-    with progress_bar() as bar:
-        task = bar.add_task("", total=episodes * len(agents))
-        advance = partial(bar.advance, task)
-        for label, spec in agents.items():
-            bar.update(task, description=label)
-            results[label] = evaluate(
-                game, spec, episodes, seed, options, workers=workers, progress=advance
-            )
-    choose = min if entry.score.lower_is_better else max
-    best = choose(results, key=lambda label: results[label].scores.mean())
-    return {
-        "game": entry.id,
-        "options": options,
-        "seed": seed,
-        "episodes": episodes,
-        "score": entry.score.value,
-        "lower_is_better": entry.score.lower_is_better,
-        "best": best,
-        "results": [
-            {
-                "agent": label,
-                **result.summary(),
-                "minus_best": result.minus(results[best])._asdict(),
-            }
-            for label, result in results.items()
-        ],
-    }
-
-
-def print_comparison(comparison: dict[str, Any]) -> None:
-    results: Sequence[dict[str, Any]] = comparison["results"]
-    counts = [
-        name
-        for name in ("illegal", "truncated", "approximated")
-        if any(each.get(name) for each in results)
-    ]
-    # Percentiles say nothing of scores that are only wins, draws and losses.
-    spread = {"std": ".1f", "within_std": ".0f", **dict.fromkeys(_PERCENTILES, "g")}
-    digits = 1
-    if comparison["score"] != Score.SHOTS.value:
-        digits, spread = 3, {}
-    if comparison["score"] == Score.POINTS.value:
-        spread = {"seat0": ".3f", "seat1": ".3f", "distinct": "d"}
-    titles = [name.replace("within_std", "% in std") for name in spread]
-    headers = ["agent", "mean", "95%", *titles, "vs best", "95%", *counts]
-    rows = []
-    for each in results:
-        gap, low, high = each["minus_best"].values()
-        versus = f"{gap:+.{max(2, digits)}f}", interval(low, high, digits)
-        rows.append(
-            [
-                each["agent"],
-                f"{each['mean']:.{max(2, digits)}f}",
-                interval(each["ci_low"], each["ci_high"], digits),
-                *(format(each[name], form) for name, form in spread.items()),
-                *(("best", "") if each["agent"] == comparison["best"] else versus),
-                *(each.get(name, "") for name in counts),
-            ]
-        )
-    better = "fewer" if comparison["lower_is_better"] else "more"
-    settings = "".join(f", {key}={value}" for key, value in comparison["options"].items())
-    title = (
-        f"{comparison['game']}{settings}: {comparison['score']} ({better} is better), "
-        f"{comparison['episodes']:,} episodes, seed {comparison['seed']}"
+    entry, given = find_game(game)[0], parse_pairs(options or [])
+    specs = {name: name for name in agents or entry.ladder}
+    with counting(game, (episodes or entry.episodes) * len(specs)) as advance:
+        document, tables = compare(game, specs, episodes, seed, given, workers, advance)
+    return Findings(
+        f"{game}: agents compared",
+        tables,
+        Replay(game, document["best"], seed, document["options"]),
+        document,
     )
-    print_table(title, headers, rows, "vs best: the mean difference on the same episodes.")
+
+
+def _leaderboard(episodes: int | None, seed: int) -> Findings:
+    from plygym.arena.leaderboard import as_markdown, leaderboard
+
+    import_extra("plygym.agents.network", "train", "the leaderboard")
+    _LEADERBOARD.parent.mkdir(exist_ok=True)
+    check_writable(_LEADERBOARD)
+    with counting("games", len(CATALOGUE)) as advance:
+        tables = leaderboard(episodes, seed, advance)
+    command = f"plygym bench --all --seed {seed}" + f" --episodes {episodes}" * bool(episodes)
+    write_whole(_LEADERBOARD, as_markdown(tables, command).encode())
+    say(f"Wrote {_LEADERBOARD}")
+    return Findings("Leaderboard", tables)

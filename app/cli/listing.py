@@ -9,8 +9,9 @@ import typer
 
 from plygym.cli import flags
 from plygym.cli.output import print_json, print_table
-from plygym.envs.agent import agent_factory, agent_names
+from plygym.envs.agent import agent_factory, agent_names, pretrained
 from plygym.envs.catalogue import CATALOGUE, find_game
+from plygym.envs.entry import Entry, Score
 
 _TWO_PLAYER_OPTIONS: list[dict[str, Any]] = [
     {"name": "opponent", "default": "random", "help": "any agent; none to move for both sides"},
@@ -36,13 +37,16 @@ def list_games(
             )
         return
     entry, registered = find_game(game)
-    options = _options(resolve_name(entry.game), {**entry.defaults, **registered})
-    options += _TWO_PLAYER_OPTIONS * (entry.players == 2)
+    options = game_options(entry, registered)
     agents = [_agent(entry.name, name) for name in agent_names(entry.name)]
+    agents += [
+        {"name": name, "about": "A trained agent that ships with plygym.", "options": []}
+        for name in pretrained(entry.name)
+    ]
     if json:
         print_json({"id": entry.id, "options": options, "agents": agents, "ladder": entry.ladder})
         return
-    rows = [(each["name"], _text(each["default"]), each["help"]) for each in options]
+    rows = [(each["name"], as_typed(each["default"]), each["help"]) for each in options]
     print_table(
         f"{entry.id}: {entry.about}", ("option", "default", "meaning"), rows, is_text=[True] * 3
     )
@@ -50,7 +54,7 @@ def list_games(
     for agent in agents:
         rows.append((agent["name"], "", agent["about"]))
         rows += [
-            (f"  {each['name']}", _text(each["default"]), each["help"])
+            (f"  {each['name']}", as_typed(each["default"]), each["help"])
             for each in agent["options"]
             if each["name"] != "epsilon"
         ]
@@ -59,6 +63,14 @@ def list_games(
         f"share of random moves.\nLadder: {', '.join(entry.ladder)}"
     )
     print_table("Agents", ("agent", "default", "meaning"), rows, note, is_text=[True] * 3)
+
+
+def game_options(entry: Entry, registered: dict[str, Any]) -> list[dict[str, Any]]:
+    """Each option's name, default and help."""
+    options = _options(resolve_name(entry.game), {**entry.defaults, **registered})
+    if entry.score is Score.SHOTS_SURVIVED:
+        options.append({"name": "opponent", "default": "random", "help": "any agent of battleship"})
+    return options + _TWO_PLAYER_OPTIONS * (entry.players == 2)
 
 
 def _agent(game: str, name: str) -> dict[str, Any]:
@@ -81,7 +93,7 @@ def _options(owner: Any, defaults: dict[str, Any]) -> list[dict[str, Any]]:
     return options
 
 
-def _text(value: Any) -> str:
+def as_typed(value: Any) -> str:
     """A value as it is typed on the command line."""
     if isinstance(value, tuple | list):
         return ",".join(map(str, value))

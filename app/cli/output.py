@@ -3,9 +3,9 @@
 import json
 import math
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from itertools import zip_longest
 from typing import Any
 
@@ -59,10 +59,6 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def interval(low: float, high: float, digits: int, sign: str = "") -> str:
-    return "-" if math.isnan(low) else f"{low:{sign}.{digits}f}..{high:{sign}.{digits}f}"
-
-
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A bar that shows on a terminal only."""
@@ -75,6 +71,13 @@ def progress_bar() -> Iterator[Progress]:
         disable=not sys.stderr.isatty(),
     ) as progress:
         yield progress
+
+
+@contextmanager
+def counting(description: str, total: int) -> Iterator[Callable[[int], None]]:
+    """A bar, as the function that moves it on."""
+    with progress_bar() as bar:
+        yield partial(bar.advance, bar.add_task(description, total=total))
 
 
 @cache

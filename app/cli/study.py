@@ -1,79 +1,55 @@
 """`plygym study`. Each command imports its study, so that the others cost nothing."""
 
 import math
-from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from plygym.arena.studies.battleship_paper import BATTLES
-from plygym.arena.tables import Table
 from plygym.cli import flags
-from plygym.cli.output import announce_compiling, print_json, print_table, progress_bar
-from plygym.envs.errors import InputError, import_extra
+from plygym.cli.outlets import Findings, Replay, measuring
+from plygym.cli.output import counting
 from plygym.envs.options import parse_pairs
 
 studies = typer.Typer(help="Show a source's results beside ours.", rich_markup_mode=None)
 
 
-@studies.callback()
-def _before() -> None:
-    announce_compiling()
-
-
-_Picture = Annotated[
-    Path | None,
-    typer.Option("--plot", metavar="FILE", help="Save the figures, as PNG, SVG or PDF."),
-]
-
-
-def _plotter(path: Path | None) -> Callable[[Sequence[Table]], None]:
-    """What saves the figures. The path and the extra are checked now, before the long work."""
-    if path is None:
-        return lambda tables: None
-    plots = import_extra("plygym.arena.plots", "viz", "--plot")
-    plots.check_path(path)
-    return partial(plots.save_plots, path=path)
-
-
-def _show(tables: Sequence[Table], json: bool) -> None:
-    if json:
-        print_json([table.document() for table in tables])
-    for table in () if json else tables:
-        left = [not form for form in table.columns.values()]
-        print_table(table.title, list(table.columns), table.cells(), table.note, left)
-
-
 @studies.command()
+@measuring(without=["plot", "csv", "scheduler"])
 def nim(
     position: Annotated[str, typer.Option(help="The root of the tree.")] = "3-2-4",
     depth: Annotated[int, typer.Option(help="Moves to show under it.")] = 2,
-    json: flags.Json = False,
-) -> None:
+) -> Findings:
     """The state tree of Nim, with its xor sums."""
     from plygym.arena.studies.nim import study
 
-    _show(study(position, depth), json)
+    tables, heaps = study(position, depth), [int(heap) for heap in position.split("-")]
+    return Findings(
+        "Nim's state tree",
+        tables,
+        Replay("nim", "grundy", 0, {"heaps": heaps, "opponent": "grundy"}),
+    )
 
 
 @studies.command()
+@measuring(without=["plot"])
 def gomoku(
     episodes: Annotated[int, typer.Option(help="Games between each two strategies.")] = 1000,
     seed: flags.Seed = 0,
-    json: flags.Json = False,
-) -> None:
+) -> Findings:
     """The tournament of five strategies for five in a row."""
     from plygym.arena.studies.gomoku import MATCHES, study
 
-    with progress_bar() as bar:
-        advance = partial(bar.advance, bar.add_task("gomoku", total=MATCHES * episodes))
+    with counting("gomoku", MATCHES * episodes) as advance:
         tables = study(episodes, seed, advance)
-    _show(tables, json)
+    return Findings(
+        "Five in a row", tables, Replay("gomoku", "imaginary", seed, {"opponent": "priority"})
+    )
 
 
 @studies.command()
+@measuring(without=["csv"])
 def percolation(
     fields: Annotated[
         int, typer.Option(help="Random fields for each cell of the table.")
@@ -81,26 +57,20 @@ def percolation(
     field: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Study one field of 0s and 1s instead.")
     ] = None,
-    plot: _Picture = None,
     seed: flags.Seed = 0,
-    json: flags.Json = False,
-) -> None:
+) -> Findings:
     """Clusters of mines that join the sides of a Minesweeper field."""
     from plygym.arena.studies.percolation import STAGES, study, study_field
 
     if field is not None:
-        if plot is not None:
-            raise InputError("one field has no figures: give --field or --plot")
-        _show(study_field(field), json)
-        return
-    save = _plotter(plot)
-    with progress_bar() as bar:
-        tables = study(fields, seed, partial(bar.advance, bar.add_task("fields", total=STAGES)))
-    _show(tables, json)
-    save(tables)
+        return Findings("Clusters of mines in one field", study_field(field))
+    with counting("fields", STAGES) as advance:
+        tables = study(fields, seed, advance)
+    return Findings("Clusters of mines", tables, Replay("minesweeper", "exact", seed, {}))
 
 
 @studies.command()
+@measuring()
 def dilemma(
     agents: Annotated[
         list[str] | None, typer.Argument(metavar="[AGENT]...", help="Default: the report's five.")
@@ -109,35 +79,47 @@ def dilemma(
     rule: Annotated[str, typer.Option(help="cumulative or replicator.")] = "cumulative",
     episodes: Annotated[int, typer.Option(help="Matches between each two strategies.")] = 1000,
     options: flags.Set = None,
-    plot: _Picture = None,
     seed: flags.Seed = 0,
-    json: flags.Json = False,
-) -> None:
+) -> Findings:
     """Populations of strategies in the prisoner's dilemma."""
-    from plygym.arena.studies.dilemma import STRATEGIES, study
+    from plygym.arena.studies.dilemma import GAME, STRATEGIES, study
 
-    save, names, given = _plotter(plot), agents or STRATEGIES, parse_pairs(options or [])
-    with progress_bar() as bar:
-        task = bar.add_task("matches", total=math.comb(len(names) + 1, 2) * episodes)
-        tables = study(names, generations, rule, episodes, seed, given, partial(bar.advance, task))
-    _show(tables, json)
-    save(tables)
+    names, given = list(agents or STRATEGIES), parse_pairs(options or [])
+    with counting("matches", math.comb(len(names) + 1, 2) * episodes) as advance:
+        tables = study(names, generations, rule, episodes, seed, given, advance)
+    replay = Replay(GAME, names[-1], seed, {**given, "opponent": names[0]})
+    return Findings("Populations in the prisoner's dilemma", tables, replay)
 
 
 @studies.command()
+@measuring()
 def battleship(
     battles: Annotated[
         int, typer.Option(help="Battles behind Table 1; the other tables scale with it.")
     ] = BATTLES,
-    plot: _Picture = None,
     seed: flags.Seed = 0,
-    json: flags.Json = False,
-) -> None:
+) -> Findings:
     """The eight tables and the histograms of the Battleship paper."""
     from plygym.arena.studies.battleship import STAGES, study
 
-    save = _plotter(plot)
-    with progress_bar() as bar:
-        tables = study(battles, seed, partial(bar.advance, bar.add_task("tables", total=STAGES)))
-    _show(tables, json)
-    save(tables)
+    with counting("tables", STAGES) as advance:
+        tables = study(battles, seed, advance)
+    return Findings(
+        "The Battleship paper", tables, Replay("battleship", "hunt-diagonal:blind=true", seed, {})
+    )
+
+
+@studies.command()
+@measuring(without=["plot"])
+def equilibrium(
+    rounds: Annotated[int, typer.Option(help="Each adds an attacker and a placement.")] = 4,
+    episodes: Annotated[int, typer.Option(help="Battles for each payoff.")] = 800,
+    seed: flags.Seed = 0,
+) -> Findings:
+    """Battleship's attackers and placements, grown by best responses."""
+    from plygym.arena.studies.equilibrium import find_equilibrium, tables
+
+    with counting("rounds", rounds) as advance:
+        found = find_equilibrium(rounds, episodes, seed, advance)
+    replay = Replay("battleship", "robust", seed, {"placement": found["placement"]})
+    return Findings("Battleship by best responses", tables(found), replay, found)

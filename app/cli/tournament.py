@@ -1,17 +1,20 @@
 """`plygym tournament`."""
 
 import math
-from functools import partial
 from typing import Annotated, Any
 
 import typer
 
+from plygym.arena.tables import Table
 from plygym.cli import flags
-from plygym.cli.output import announce_compiling, interval, print_json, print_table, progress_bar
-from plygym.envs.catalogue import Score, find_game
+from plygym.cli.outlets import Findings, Replay, measuring
+from plygym.cli.output import counting
+from plygym.envs.catalogue import find_game
+from plygym.envs.entry import Score
 from plygym.envs.options import parse_pairs
 
 
+@measuring(without=["plot"])
 def tournament(
     game: flags.Game,
     agents: flags.Agents = None,
@@ -19,38 +22,34 @@ def tournament(
     seed: flags.Seed = 0,
     options: flags.Set = None,
     workers: flags.Workers = None,
-    json: flags.Json = False,
-) -> None:
+) -> Findings:
     """Play all against all from both seats, and rate them."""
     from plygym.arena.tournament import tournament as play
 
     entry, given = find_game(game)[0], parse_pairs(options or [])
     names = agents or entry.ladder
     episodes = entry.episodes if episodes is None else episodes
-    announce_compiling()
-    with progress_bar() as bar:
-        advance = partial(
-            bar.advance, bar.add_task(game, total=math.comb(len(names), 2) * episodes)
-        )
+    with counting(game, math.comb(len(names), 2) * episodes) as advance:
         played = play(game, names, episodes, seed, given, workers=workers, progress=advance)
+    standings = played.standings()
     document = {
         "game": entry.id,
         "options": given,
         "seed": seed,
         "episodes": episodes,
         "score": entry.score.value,
-        "standings": played.standings(),
+        "standings": standings,
         "agents": played.agents,
         "scores": played.scores.tolist(),
         "distinct": played.distinct.tolist(),
     }
-    if json:
-        print_json(document)
-    else:
-        _print(document)
+    final = Replay(game, standings[0]["agent"], seed, {**given, "opponent": standings[1]["agent"]})
+    return Findings(f"{game}: a tournament", _tables(document), final, document)
 
 
-def _print(document: dict[str, Any]) -> None:
+def _tables(document: dict[str, Any]) -> list[Table]:
+    from plygym.arena.statistics import interval
+
     standings = document["standings"]
     counts = ["points", "wins", "draws", "losses", "distinct"]
     counts += ["illegal"] if any(row["illegal"] for row in standings) else []
@@ -58,22 +57,27 @@ def _print(document: dict[str, Any]) -> None:
     rows = [
         [
             label,
-            f"{row['score']:.3f}",
-            f"{row['rating']:+.0f}",
+            row["score"],
+            row["rating"],
             interval(row["rating_low"], row["rating_high"], 0),
             *(row[name] for name in counts),
         ]
         for label, row in zip(labels, standings, strict=True)
     ]
+    columns = {"agent": "", "score": ".3f", "rating": "+.0f", "95%": "s"} | dict.fromkeys(
+        counts, "d"
+    )
     title = f"{document['game']}: {document['episodes']:,} games a pair, seed {document['seed']}"
     note = "Ratings are on the Elo scale, round 0. Points: 3 for a win, 1 for a draw."
     if document["score"] == Score.PAYOFF.value:
         note += "\nThey count who outscored whom, which is not the aim here: the score is."
-    print_table(title, ["agent", "score", "rating", "95%", *counts], rows, note)
     order = [document["agents"].index(row["agent"]) for row in standings]
-    rows = [
-        [label, *("-" if i == j else f"{document['scores'][i][j]:.3f}" for j in order)]
+    crossed = [
+        [label, *(document["scores"][i][j] for j in order)]
         for label, i in zip(labels, order, strict=True)
     ]
-    places = [str(place + 1) for place in range(len(order))]
-    print_table("The row's score against the column", ["agent", *places], rows)
+    places = {str(place + 1): ".3f" for place in range(len(order))}
+    return [
+        Table(title, columns, rows, note),
+        Table("The row's score against the column", {"agent": "", **places}, crossed),
+    ]

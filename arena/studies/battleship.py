@@ -1,6 +1,6 @@
 """The paper's eight tables and its histograms, with the finisher that meets its figures."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -10,13 +10,14 @@ from plygym.arena.statistics import Array, describe
 from plygym.arena.studies import battleship_paper as paper
 from plygym.arena.studies.battleship_paper import ATTACKS, PLACEMENTS
 from plygym.arena.tables import Plot, Table
+from plygym.arena.venue import Venue, held_at
 from plygym.baselines.battleship.finishers import FINISHERS
 from plygym.envs.agent import resolve
 from plygym.envs.battleship.sea import Mark
 from plygym.envs.options import whole
 from plygym.envs.seeds import Job, first_seed
 
-STAGES = 8
+STAGES = 10
 _BIN = 3
 
 
@@ -64,7 +65,8 @@ class _Battles:
         for attack, variants in zip(ATTACKS, paper.VARIANTS, strict=True):
             agent = _Finishing(_hunt(attack, finisher))
             for placement in PLACEMENTS:
-                self.shots(agent, placement, paper.VARIATIONS * variants / 10)
+                with held_at(Venue()):  # The counts are kept in this process.
+                    self.shots(agent, placement, paper.VARIATIONS * variants / 10)
             counts += agent.counts
         return np.concatenate(counts)
 
@@ -108,6 +110,14 @@ def _mix(names: Sequence[str], chances: Array) -> str:
 def study(
     battles: int = paper.BATTLES, seed: int = 0, progress: Callable[[int], None] = lambda _: None
 ) -> list[Table]:
+    found = []
+    for table in tables(battles, seed):
+        found.append(table)
+        progress(1)
+    return found
+
+
+def tables(battles: int, seed: int) -> Iterator[Table]:
     """`battles` is the size of the series behind Tables 1 and 3; the others scale with it."""
     fought = _Battles(whole("battles", battles, 1000, MOST_EPISODES), seed)
     weights = list(zip(map(_hunt, ATTACKS), paper.VARIANTS, strict=True))
@@ -147,22 +157,21 @@ def study(
             paper.TABLE_5,
         ),
     }
-    tables = []
     for title, parts in series.items():
-        tables.append(_statistics(title, *parts))
-        progress(1)
-    return [*tables, *_payoffs(fought, progress), _histograms(by_attack)]
+        yield _statistics(title, *parts)
+    yield from _payoffs(fought)
+    yield _histograms(by_attack)
 
 
-def _payoffs(fought: _Battles, progress: Callable[[int], None]) -> list[Table]:
-    tables, solutions = [], []
+def _payoffs(fought: _Battles) -> Iterator[Table]:
+    solutions = []
     episodes, hunts = fought.scaled(paper.BATTLES_A_PAYOFF), list(map(_hunt, ATTACKS))
     for number, (side, printed) in enumerate(paper.PAYOFFS.items(), 6):
         size = {"rows": side, "columns": side}
         ours = payoff_matrix(hunts, PLACEMENTS, episodes, fought.next_seed(), env_kwargs=size).shots
         beside = np.dstack([ours, printed]).reshape(len(PLACEMENTS), -1).tolist()
         columns = {name: ".2f" for attack in ATTACKS for name in (attack, f"({attack})")}
-        tables.append(
+        yield (
             Table(
                 f"Table {number}: mean shots on {side}x{side}, over {episodes:,} battles each",
                 {"placement": "", **columns},
@@ -174,7 +183,6 @@ def _payoffs(fought: _Battles, progress: Callable[[int], None]) -> list[Table]:
             kind = "mixed" if saddle_point is None else "saddle point"
             mixes = _mix(PLACEMENTS, defence), _mix(ATTACKS, attack)
             solutions.append([f"{side}x{side}", whose, value, kind, *mixes])
-        progress(1)
     columns = {"board": "", "matrix": "", "value": ".2f", "kind": "", "defence": "", "attack": ""}
     note = "For 30x30 the paper prints 721.73, and swaps the labels of the two mixed strategies."
-    return [*tables, Table("The games' solutions, by linear programming", columns, solutions, note)]
+    yield Table("The games' solutions, by linear programming", columns, solutions, note)

@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from plygym.arena.studies.clusters import (
     walled,
 )
 from plygym.arena.tables import Plot, Table
-from plygym.arena.threads import worker_count
+from plygym.arena.venue import spread, venue
 from plygym.baselines.base import STREAM
 from plygym.baselines.minesweeper.agents import Exact
 from plygym.envs.bits import Array
@@ -50,24 +49,20 @@ def papers_table() -> Array:
         return np.array([row[1:] for row in list(csv.reader(file))[1:]], float)
 
 
+def _tally(percent: int, side: int, fields: int, seed: int) -> Array:
+    empty, start = walled(np.zeros((1, side, side)))[0], first_seed(Job.STUDY, seed, percent, side)
+    mines, stream = mines_at(percent, side), np.zeros(1, STREAM)
+    return tally_random_fields(empty, side + 2, mines, fields, start, stream)
+
+
 def tallies(fields: int, seed: int, progress: Callable[[int], None]) -> Array:
     """The (densities, sides, sets of pairs) shares of random fields."""
-
-    def tally(percent: int, side: int) -> Array:
-        empty, start = (
-            walled(np.zeros((1, side, side)))[0],
-            first_seed(Job.STUDY, seed, percent, side),
-        )
-        found = tally_random_fields(
-            empty, side + 2, mines_at(percent, side), fields, start, np.zeros(1, STREAM)
-        )
+    jobs = [(percent, side, fields, seed) for percent in PERCENTS for side in SIDES]
+    shares = np.empty((len(jobs), len(_JOINS)))
+    for index, found in spread(_tally, jobs, venue().executor):
+        shares[index] = found / fields
         progress(1)
-        return found / fields
-
-    cells = [(percent, side) for percent in PERCENTS for side in SIDES]
-    with ThreadPoolExecutor(worker_count(None)) as pool:
-        shares = list(pool.map(tally, *zip(*cells, strict=True)))
-    return np.reshape(shares, (len(PERCENTS), len(SIDES), -1))
+    return shares.reshape(len(PERCENTS), len(SIDES), -1)
 
 
 def study(fields: int, seed: int, progress: Callable[[int], None] = lambda _: None) -> list[Table]:

@@ -120,6 +120,23 @@ def _deduce(counter: Counter, notes: Array, width: int, mines: int, changed: Arr
             return outcome
 
 
+@kernel
+def _safety(
+    counter: Counter,
+    slots: Array,
+    notes: Array,
+    sizes: tuple[int, int],
+    changed: Array,
+    odds: Array,
+) -> None:
+    for row, slot in enumerate(slots):
+        counted = _deduce(counter, notes[slot], sizes[0], sizes[1], changed) == Outcome.COUNTED
+        for cell, note in enumerate(notes[slot]):
+            odds[row, cell] = note == SAFE
+            if note == UNKNOWN:
+                odds[row, cell] = 1 - risk_of(counter, cell) if counted else 0.5
+
+
 @rule
 def _look_ahead(counter: Counter, notes: Array, ranks: Array, tools: Any) -> int:
     """A better guess than the safest cell, or `NO_CELL`."""
@@ -237,6 +254,14 @@ class Exact(Estimate):
         self.approximated += _counting_kernel(self.guess)(
             self.memory, slots, self.notes, *work, actions
         )
+
+    def odds(self, slots: Array) -> Array:
+        """Each cell's chance of being safe, just after an `act` for these `slots`."""
+        odds = np.empty((len(slots), len(self.blank)))
+        _safety(
+            self.counter, np.asarray(slots, np.int64), self.notes, self.sizes, self.changed, odds
+        )
+        return odds.reshape(len(slots), -1, self.sizes[0])[:, 1:-1, 1:-1].reshape(len(slots), -1)
 
 
 class Lookahead(Exact):

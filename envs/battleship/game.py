@@ -1,23 +1,23 @@
 """Battleship's options, and the game that the engine runs."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from plygym.envs.battleship import drawing
+from plygym.envs.battleship.habits import NAMES, mixture
 from plygym.envs.battleship.placement import UNIFORM, attempt
 from plygym.envs.battleship.positions import read_position, write_position
 from plygym.envs.battleship.rules import RULES
-from plygym.envs.battleship.sea import LONGEST_SIDE, MARKS, MOST_SHIPS, PLACEMENTS, sea_dtype
+from plygym.envs.battleship.sea import LONGEST_SIDE, MARKS, MOST_SHIPS, sea_dtype
 from plygym.envs.bits import Array
 from plygym.envs.errors import InputError
 from plygym.envs.game import Game, Layout, Record
 from plygym.envs.jit import state_kernel
 from plygym.envs.notation import cell_names, parse_cell
-from plygym.envs.options import Options, number, one_of, option, wholes
+from plygym.envs.options import Options, option, wholes
 
 _MOST_OF_A_LENGTH = 127  # An observation counts them in an int8.
 _TRIAL_LAYOUTS = 4
@@ -25,16 +25,11 @@ _TRIAL_WORK = 30_000_000  # In rows looked at: a fraction of a second.
 
 
 @dataclass(frozen=True)
-class BattleshipOptions(Options):
+class FleetOptions(Options):
     rows: int = option(10, "the board's height", low=1, high=LONGEST_SIDE)
     columns: int = option(10, "the board's width", low=1, high=LONGEST_SIDE)
     fleet: tuple[int, ...] = option((4, 3, 3, 2, 2, 2, 1, 1, 1, 1), "the ships' lengths")
     touching: bool = option(False, "whether ships may touch")
-    placement: Any = option(
-        "random", f"{', '.join(PLACEMENTS)}; a mapping of these to weights; or a function"
-    )
-    hit_reward: float = option(1.0, "the reward for a hit")
-    miss_reward: float = option(-1.0, "the reward for any other shot")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -54,12 +49,22 @@ class BattleshipOptions(Options):
         return f"a board of {self.rows}x{self.columns}"
 
 
+@dataclass(frozen=True)
+class BattleshipOptions(FleetOptions):
+    placement: Any = option(
+        "random", f"{', '.join(NAMES)}; a mapping of these to weights; or a function"
+    )
+    hit_reward: float = option(1.0, "the reward for a hit")
+    miss_reward: float = option(-1.0, "the reward for any other shot")
+
+
 @state_kernel
-def _fits(states: Array, placement: int) -> bool:
-    """Whether a placement finds layouts often enough that no reset will stall."""
+def _fits(states: Array, habit: int) -> bool:
+    """Whether a habit finds layouts often enough that no reset will stall."""
     sea, layouts, work = states[0], 0, 0
+    placement = sea.styles[habit]
     while layouts < _TRIAL_LAYOUTS and work < _TRIAL_WORK:
-        placed = attempt(sea, placement)
+        placed = attempt(sea, habit)
         layouts += placed == sea.ships
         work += (placed + 1) * (4 if placement == UNIFORM else sea.rows * (sea.length[0] + 2))
     return layouts == _TRIAL_LAYOUTS
@@ -100,27 +105,20 @@ class Battleship(Game):
         record["kind"][: len(fleet)] = [lengths.index(length) for length in fleet]
         record["turned"][_half_of_the_cells(fleet)] = True
         if not callable(self.options.placement):
-            odds = np.cumsum(self._weights())
-            record["odds"] = odds / odds[-1]
+            self._adopt_habits(record)
 
-    def _weights(self) -> Array:
-        """The weight of each placement. One that cannot hide this fleet is refused."""
-        options = self.options
-        given = options.placement
-        if not isinstance(given, Mapping):
-            given = {one_of("placement", given, PLACEMENTS): 1}
-        weights = np.zeros(len(PLACEMENTS))
-        for name, weight in given.items():
-            placement = PLACEMENTS.index(one_of("placement", name, PLACEMENTS))
-            weights[placement] = number(f"the weight of {name}", weight, 0, 1e100)
-            if weight and not _fits(self.blank.copy(), placement):
+    def _adopt_habits(self, record: Record) -> None:
+        """Write the placements into the blank state. One that cannot hide this fleet is refused."""
+        options, chances = self.options, mixture("placement", self.options.placement)
+        record["odds"] = 1.0
+        record["odds"][: len(chances) - 1] = np.cumsum(list(chances.values()))[:-1]
+        for index, habit in enumerate(chances):
+            record["styles"][index], record["leanings"][index] = habit
+            if not _fits(self.blank.copy(), index):
                 raise InputError(
                     f"the fleet {options.fleet} cannot fit on {options.board} under placement "
-                    f"{name!r}, or fits too tightly for it to find a layout"
+                    f"'{habit}', or fits too tightly for it to find a layout"
                 )
-        if not weights.any():
-            raise InputError("some placement must have a weight above 0")
-        return weights
 
     def after_start(self, states: Array, slots: Array) -> None:
         for slot in slots.tolist() if callable(self.options.placement) else ():

@@ -1,30 +1,56 @@
-"""The seven ways to hide a fleet. They fill `row`, `column` and `vertical` for each ship."""
+"""The ways to hide a fleet. They fill `row`, `column` and `vertical` for each ship."""
 
-from plygym.envs.battleship.sea import PLACEMENTS, Sea, extent
-from plygym.envs.bits import ZERO, Bits, bit, count, nth, span, wide
+from plygym.envs.battleship.habits import LEAN
+from plygym.envs.battleship.sea import PLACEMENTS, Hull, Sea, hull_at, hull_of, with_halo
+from plygym.envs.bits import (
+    ZERO,
+    Array,
+    Bits,
+    bit,
+    count,
+    lowest,
+    nth,
+    quotient,
+    span,
+    wide,
+    without_lowest,
+)
 from plygym.envs.chance import below, fraction
 from plygym.envs.jit import rule
 
 EDGES, SIDE, ONE_DIRECTION, TWO_DIRECTIONS, RANDOM, CENTRE, UNIFORM = range(len(PLACEMENTS))
 HORIZONTAL, VERTICAL, EITHER = range(3)
 
+SIDES = 4
 _FIRST_BAND = 4
 
 
 @rule
-def _moor(sea: Sea, ship: int, row: int, column: int, vertical: bool) -> None:
-    """Put a ship down, and block the cells that no later ship may take."""
-    sea.row[ship], sea.column[ship], sea.vertical[ship] = row, column, vertical
-    rows, columns = extent(sea, ship)
-    cells = span(column, columns)
-    halo = 0 if sea.touching else 1
-    cells |= (cells << halo) | (cells >> halo)
-    for near in range(max(0, row - halo), min(sea.rows, row + rows + halo)):
-        sea.blocked[near] |= cells
+def moor(sea: Sea, ship: int) -> None:
+    """Block the cells that a ship leaves to no later one."""
+    top, left, bottom, right = with_halo(sea, hull_of(sea, ship))
+    for row in range(top, bottom):
+        sea.blocked[row] |= span(left, right - left)
 
 
 @rule
-def _berths(sea: Sea, length: int, row: int, vertical: bool) -> Bits:
+def on_rim(sea: Sea, hull: Hull) -> bool:
+    """Whether a ship lies wholly in the border."""
+    top, left, bottom, right = hull
+    return bool(bottom == 1 or right == 1 or top == sea.rows - 1 or left == sea.columns - 1)
+
+
+@rule
+def _newly_blocked(sea: Sea, hull: Hull) -> int:
+    top, left, bottom, right = with_halo(sea, hull)
+    cells = 0
+    for row in range(top, bottom):
+        cells += count(span(left, right - left) & ~sea.blocked[row])
+    return cells
+
+
+@rule
+def berths_in(sea: Sea, length: int, row: int, vertical: bool) -> Bits:
     """The cells of a row where a ship can begin and lie wholly in `room`."""
     if vertical and row + length > sea.rows:
         return ZERO
@@ -36,7 +62,7 @@ def _berths(sea: Sea, length: int, row: int, vertical: bool) -> Bits:
 
 @rule
 def _drop(sea: Sea, ship: int, direction: int) -> bool:
-    """Moor a ship at a uniformly random berth in `room`, if there is one."""
+    """Put a ship at a uniformly random berth in `room`, if there is one."""
     length = wide(sea.length[ship])
     if length == 1:
         direction = HORIZONTAL
@@ -44,20 +70,21 @@ def _drop(sea: Sea, ship: int, direction: int) -> bool:
     berths = 0
     for vertical in range(first, last + 1):
         for row in range(sea.rows):
-            berths += count(_berths(sea, length, row, vertical == 1))
+            berths += count(berths_in(sea, length, row, vertical == 1))
     skipped = below(sea, berths)
     for vertical in range(first, last + 1):
         for row in range(sea.rows):
-            starts = _berths(sea, length, row, vertical == 1)
+            starts = berths_in(sea, length, row, vertical == 1)
             if skipped < count(starts):
-                _moor(sea, ship, row, nth(starts, skipped), vertical == 1)
+                sea.row[ship], sea.column[ship] = row, nth(starts, skipped)
+                sea.vertical[ship] = vertical
                 return True
             skipped -= count(starts)
     return False
 
 
 @rule
-def _fence(sea: Sea, placement: int, side: int, growth: int) -> bool:
+def fence(sea: Sea, placement: int, side: int, growth: int) -> bool:
     """Set `room` to the free cells that a placement allows; return whether it can still grow."""
     top, bottom, left, right = 0, wide(sea.rows), 0, wide(sea.columns)
     if placement == CENTRE:
@@ -82,24 +109,49 @@ def _fence(sea: Sea, placement: int, side: int, growth: int) -> bool:
 
 
 @rule
-def _one_by_one(sea: Sea, placement: int, side: int) -> int:
-    """Place each ship uniformly among its legal berths; return how many found one."""
-    growth = 0
+def constraint(sea: Sea, placement: int, side: int, placed: int) -> tuple[int, int, int]:
+    """The next ship to place, the placement that fences it in, and its direction."""
+    ship = sea.ships - 1 - placed if placement == CENTRE else placed
+    within = placement if sea.length[ship] > 1 or placement == CENTRE else RANDOM
+    if within == SIDE or within == ONE_DIRECTION:  # noqa: SIM109
+        return ship, within, side & 1
+    return ship, within, (side + sea.turned[ship]) & 1 if within == TWO_DIRECTIONS else EITHER
+
+
+@rule
+def _lean(sea: Sea, ship: int, leanings: Array) -> bool:
+    """Put a ship at a berth in `room`, drawn by its weight, if there is one."""
+    length, total = wide(sea.length[ship]), 0.0
+    for line in range(sea.rows * min(length, 2)):
+        vertical, row = quotient(line, sea.rows)
+        starts = berths_in(sea, length, row, vertical == 1)
+        while starts:
+            hull = hull_at(length, row, lowest(starts), vertical == 1)
+            weight = float(leanings[0 if length > 1 else 2]) if on_rim(sea, hull) else 1.0
+            if length > 1:
+                weight /= float(leanings[1]) ** _newly_blocked(sea, hull)
+            total += weight
+            if fraction(sea) * total < weight:
+                sea.row[ship], sea.column[ship], sea.vertical[ship] = row, hull[1], vertical
+            starts = without_lowest(starts)
+    return total > 0
+
+
+@rule
+def _one_by_one(sea: Sea, habit: int, side: int) -> int:
+    """Place each ship at random among its legal berths; return how many found one."""
+    placement, growth = wide(sea.styles[habit]), 0
     for placed in range(sea.ships):
-        ship = sea.ships - 1 - placed if placement == CENTRE else placed
-        within = placement if sea.length[ship] > 1 or placement == CENTRE else RANDOM
-        direction = EITHER
-        if within == SIDE or within == ONE_DIRECTION:  # noqa: SIM109
-            direction = side & 1
-        elif within == TWO_DIRECTIONS:
-            direction = (side + sea.turned[ship]) & 1
+        ship, within, direction = constraint(sea, placement, side, placed)
         while True:
-            can_grow = _fence(sea, within, side, growth)
-            if _drop(sea, ship, direction):
+            can_grow = fence(sea, within, side, growth)
+            leans = placement == LEAN
+            if _lean(sea, ship, sea.leanings[habit]) if leans else _drop(sea, ship, direction):
                 break
             if not can_grow:
                 return placed
             growth += 1
+        moor(sea, ship)
     return int(sea.ships)
 
 
@@ -119,26 +171,32 @@ def _independently(sea: Sea) -> int:
         for near in range(row, row + (length if vertical else 1)):
             if sea.blocked[near] & cells:
                 return ship
-        _moor(sea, ship, row, column, vertical)
+        sea.row[ship], sea.column[ship], sea.vertical[ship] = row, column, vertical
+        moor(sea, ship)
     return int(sea.ships)
 
 
 @rule
-def attempt(sea: Sea, placement: int) -> int:
-    """Try once to place the fleet, and return how many ships went in before a dead end."""
+def clear_sea(sea: Sea) -> None:
     for row in range(sea.rows):
         sea.blocked[row] = ZERO
-    if placement == UNIFORM:
+
+
+@rule
+def attempt(sea: Sea, habit: int) -> int:
+    """Try once to place the fleet, and return how many ships went in before a dead end."""
+    clear_sea(sea)
+    if sea.styles[habit] == UNIFORM:
         return _independently(sea)
-    return _one_by_one(sea, placement, below(sea, 4))
+    return _one_by_one(sea, habit, below(sea, SIDES))
 
 
 @rule
 def place_fleet(sea: Sea) -> None:
-    """Draw a placement by its odds and hide the fleet. The game has checked that this ends."""
+    """Draw a habit by its odds and hide the fleet. The game has checked that this ends."""
     luck = fraction(sea)
-    placement = 0
-    while sea.odds[placement] <= luck:
-        placement += 1
-    while attempt(sea, placement) < sea.ships:
+    habit = 0
+    while sea.odds[habit] <= luck:
+        habit += 1
+    while attempt(sea, habit) < sea.ships:
         pass

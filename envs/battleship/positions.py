@@ -16,9 +16,9 @@ from plygym.envs.state import End
 
 
 @state_kernel
-def _replay(states: Array, slot: int, shots: Array) -> None:
+def replay(states: Array, slot: int, shots: Array) -> None:
     sea = states[slot]
-    launch(sea)
+    launch(sea, sea.ships)
     for cell in shots:
         fire(sea, cell)
     sea.shots = len(shots)
@@ -35,7 +35,7 @@ def grid(sea: Record, field: str) -> Array:
 def write_position(sea: Record) -> str:
     ship_at = grid(sea, "ship_at")
     symbols = np.where(ship_at == WATER, ".", "#")
-    ships = range(sea["ships"] if sea["touching"] else 0)
+    ships = np.setdiff1d(ship_at, WATER).tolist() if sea["touching"] else []
     ordered = sorted(ships, key=lambda s: (sea["kind"][s], sea["row"][s], sea["column"][s]))
     for number, ship in enumerate(ordered):
         # Past 26 ships the letters come round again, never to ships that meet.
@@ -50,7 +50,11 @@ def write_position(sea: Record) -> str:
 
 
 def read_position(text: str, states: Array, slot: int) -> None:
-    sea = states[slot]
+    replay(states, slot, read_fleet(text, states[slot], whole=True)[1])
+
+
+def read_fleet(text: str, sea: Record, whole: bool) -> tuple[int, Array]:
+    """Moor the `whole` fleet, or its longest ships. Return their number, and the shots."""
     rows, columns = int(sea["rows"]), int(sea["columns"])
     lines = grid_lines(text)
     shots = np.empty(0, np.int64)
@@ -60,13 +64,14 @@ def read_position(text: str, states: Array, slot: int) -> None:
     symbols = read_grid(lines, rows, columns, ".#" + string.ascii_letters, "'.', '#' and letters")
     ships = sorted(_find_ships(symbols, sea["touching"]), key=lambda ship: -ship[0])
     found, fleet = [ship[0] for ship in ships], sea["length"][: sea["ships"]].tolist()
-    if found != fleet:
+    if found != (fleet if whole else fleet[: len(found)]):
         raise InputError(
             f"the position holds {_describe(found)}, but the fleet is {_describe(fleet)}"
+            + ("" if whole else ", placed longest first")
         )
     for ship, (_, row, column, vertical) in enumerate(ships):
         sea["row"][ship], sea["column"][ship], sea["vertical"][ship] = row, column, vertical
-    _replay(states, slot, shots)
+    return len(ships), shots
 
 
 def _find_ships(symbols: Array, touching: bool) -> list[tuple[int, int, int, bool]]:

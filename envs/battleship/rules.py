@@ -1,7 +1,7 @@
 """The rules of firing at a hidden fleet."""
 
 from plygym.envs.battleship.placement import place_fleet
-from plygym.envs.battleship.sea import MARKS, WATER, Mark, Sea, extent
+from plygym.envs.battleship.sea import MARKS, WATER, Mark, Sea, hull_of
 from plygym.envs.bits import Array, wide
 from plygym.envs.jit import rule
 from plygym.envs.planes import fill, mark_equal
@@ -9,8 +9,8 @@ from plygym.envs.state import End, Rules
 
 
 @rule
-def launch(sea: Sea) -> None:
-    """Begin the battle with the ships where they are moored."""
+def launch(sea: Sea, placed: int) -> None:
+    """Begin the battle, with the first `placed` ships where they are moored."""
     for cell in range(sea.rows * sea.columns):
         sea.seen[cell] = Mark.UNKNOWN
         sea.ship_at[cell] = WATER
@@ -22,7 +22,7 @@ def launch(sea: Sea) -> None:
         sea.unhit += sea.length[ship]
         sea.afloat[sea.kind[ship]] += 1
         bow = wide(sea.row[ship]) * sea.columns + sea.column[ship]
-        for step in range(wide(sea.length[ship])):
+        for step in range(wide(sea.length[ship]) if ship < placed else 0):
             sea.ship_at[bow + step * (sea.columns if sea.vertical[ship] else 1)] = ship
 
 
@@ -30,7 +30,7 @@ def launch(sea: Sea) -> None:
 def start(sea: Sea) -> None:
     if sea.odds[-1] > 0:
         place_fleet(sea)
-        launch(sea)
+        launch(sea, sea.ships)
 
 
 @rule
@@ -44,11 +44,10 @@ def _rule_out(sea: Sea, row: int, column: int) -> None:
 @rule
 def _sink(sea: Sea, ship: int) -> None:
     sea.afloat[sea.kind[ship]] -= 1
-    top, left = wide(sea.row[ship]), wide(sea.column[ship])
-    rows, columns = extent(sea, ship)
-    for row in range(top - 1, top + rows + 1):
-        for column in range(left - 1, left + columns + 1):
-            if top <= row < top + rows and left <= column < left + columns:
+    top, left, bottom, right = hull_of(sea, ship)
+    for row in range(top - 1, bottom + 1):
+        for column in range(left - 1, right + 1):
+            if top <= row < bottom and left <= column < right:
                 sea.seen[row * sea.columns + column] = Mark.SUNK
             elif not sea.touching:
                 _rule_out(sea, row, column)
@@ -76,6 +75,11 @@ def fire(sea: Sea, cell: int) -> bool:
 
 
 @rule
+def is_out_of_shots(sea: Sea) -> bool:
+    return bool(sea.shots >= 2 * sea.rows * sea.columns)
+
+
+@rule
 def is_legal(sea: Sea, cell: int) -> bool:
     return True  # A pointless shot is wasted, not illegal.
 
@@ -85,7 +89,7 @@ def apply(sea: Sea, cell: int) -> None:
     sea.wasted = sea.seen[cell] != Mark.UNKNOWN
     sea.reward[0] += sea.hit_reward if fire(sea, cell) else sea.miss_reward
     sea.shots += 1
-    if sea.unhit == 0 or sea.shots >= 2 * sea.rows * sea.columns:
+    if sea.unhit == 0 or is_out_of_shots(sea):
         sea.end = End.TERMINATED if sea.unhit == 0 else End.TRUNCATED
         sea.score[0] = sea.shots + sea.unhit
 

@@ -10,10 +10,12 @@ from plygym.envs.jit import rule
 from plygym.envs.state import capacity, state_dtype
 
 Sea = Any  # One record of `sea_dtype`, in compiled code.
+Hull = tuple[int, int, int, int]  # A ship's top row and left column, then those just past it.
 
 LONGEST_SIDE = 64  # A row is one bitboard.
 MOST_SHIPS = 255  # A ship's number is one byte.
 WATER = 255
+MOST_HABITS = 16  # In one mixture of placements.
 
 PLACEMENTS = ("edges", "side", "one-direction", "two-directions", "random", "centre", "uniform")
 
@@ -32,9 +34,13 @@ MARKS = len(Mark)  # After the marks' planes comes one for each length of ship, 
 
 
 def sea_dtype(rows: int, columns: int, ships: int) -> np.dtype[np.void]:
+    return state_dtype(*sea_fields(rows, columns, ships))
+
+
+def sea_fields(rows: int, columns: int, ships: int) -> tuple[tuple[Any, ...], ...]:
     cells = capacity(max(rows * columns, 8 * ships, 8 * rows))
     most = min(cells // 8, MOST_SHIPS)
-    return state_dtype(
+    return (
         ("rows", "i2"),
         ("columns", "i2"),
         ("ships", "i2"),
@@ -56,14 +62,35 @@ def sea_dtype(rows: int, columns: int, ships: int) -> np.dtype[np.void]:
         ("vertical", "u1", (most,)),
         # For placing the fleet.
         ("turned", "u1", (most,)),  # the ships that `two-directions` lays across the others
-        ("odds", "f8", (len(PLACEMENTS),)),  # cumulative; all zero if Python places the fleet
         ("blocked", "u8", (min(cells // 8, LONGEST_SIDE),)),  # by row
         ("room", "u8", (min(cells // 8, LONGEST_SIDE),)),
+        ("odds", "f8", (MOST_HABITS,)),  # cumulative; all zero if Python places the fleet
+        ("styles", "u1", (MOST_HABITS,)),
+        ("leanings", "f4", (MOST_HABITS, 3)),
     )
 
 
 @rule
-def extent(sea: Sea, ship: int) -> tuple[int, int]:
-    """The rows and the columns that a ship takes."""
-    length = wide(sea.length[ship])
-    return (length, 1) if sea.vertical[ship] else (1, length)
+def hull_at(length: int, row: int, column: int, vertical: bool) -> Hull:
+    return row, column, row + (length if vertical else 1), column + (1 if vertical else length)
+
+
+@rule
+def hull_of(sea: Sea, ship: int) -> Hull:
+    row, column = wide(sea.row[ship]), wide(sea.column[ship])
+    return hull_at(wide(sea.length[ship]), row, column, sea.vertical[ship] != 0)
+
+
+@rule
+def with_halo(sea: Sea, hull: Hull) -> Hull:
+    """The cells that a ship denies to the others."""
+    halo = 0 if sea.touching else 1
+    top, left, bottom, right = hull
+    bottom, right = min(wide(sea.rows), bottom + halo), min(wide(sea.columns), right + halo)
+    return max(0, top - halo), max(0, left - halo), bottom, right
+
+
+@rule
+def overlap(one: Hull, other: Hull) -> int:
+    rows = min(one[2], other[2]) - max(one[0], other[0])
+    return max(0, rows) * max(0, min(one[3], other[3]) - max(one[1], other[1]))

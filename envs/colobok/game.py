@@ -13,7 +13,7 @@ from plygym.envs.colobok.files import COLOBOK, FLOOR, HEADINGS, MONSTERS, TREASU
 from plygym.envs.colobok.maze import FAR, LONGEST_SIDE, maze_dtype, measure_from, monster
 from plygym.envs.colobok.rules import PLANES, RULES
 from plygym.envs.errors import InputError
-from plygym.envs.game import Game, Layout, Record
+from plygym.envs.game import Cell, Game, Layout, Record
 from plygym.envs.jit import state_kernel
 from plygym.envs.options import Options, one_of, option, whole, wholes
 from plygym.envs.state import HEADER
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from plygym.envs.canvas import Canvas
 
 _MOVES = (*HEADINGS, "wait")
+_STEPS = (-1, 0), (0, 1), (1, 0), (0, -1), (0, 0)
 _SIDE = 21
 _ROOMS_A_MONSTER = (100, 100, 50)
 _COLOURS = ((226, 76, 68), (176, 104, 230), (72, 196, 204))
@@ -174,9 +175,23 @@ class Colobok(Game):
     def parse_move(self, states: Array, text: str) -> list[int]:
         return [_MOVES.index(one_of("move", text.lower(), _MOVES))]
 
+    def clicks(self, record: Record, move: str) -> list[tuple[Cell, ...]]:
+        """The cell to step to."""
+        row, column = divmod(int(record["colobok"]), int(record["width"]))
+        down, right = _STEPS[_MOVES.index(move)]
+        return [((row - 1 + down, column - 1 + right),)]
+
+    def enter_code(self, record: Record, code: str) -> None:
+        """The report names one code and not its effect. Here it stops or frees the monsters."""
+        if code.lower() != "svarog":
+            super().enter_code(record, code)
+        record["frozen"] = not record["frozen"]
+
     def _status(self, record: Record) -> str:
         ending = ("", ": the treasure!" if record["score"][0] else ": caught", ": out of time")
-        return f"step {record['steps']}{ending[record['end']]}"
+        return f"step {record['steps']}{ending[record['end']]}" + ", frozen" * bool(
+            record["frozen"]
+        )
 
     def text(self, record: Record) -> str:
         lines = ["".join(row).replace(FLOOR, " ") for row in self._level(record).grid.tolist()]

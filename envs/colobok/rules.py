@@ -48,7 +48,7 @@ def apply(maze: Maze, action: int) -> None:
         maze.end, maze.score[0] = End.TERMINATED, 1
         maze.reward[0] += 1
         return
-    if not has_monster(monsters, maze.colobok):
+    if not (maze.frozen or has_monster(monsters, maze.colobok)):
         move_monsters(maze, monsters, maze.colobok, maze, False)
     if has_monster(monsters, maze.colobok):
         maze.end = End.TERMINATED

@@ -97,6 +97,9 @@ class Dilemma(Game):
             raise InputError(f"{text!r} is not a move; choose from: {', '.join(_MOVES)}")
         return [_MOVES[text.lower()]]
 
+    def is_secret(self, record: Record) -> bool:
+        return bool(record["player"] == 0)
+
     def text(self, record: Record) -> str:
         lines = [
             f"player {player}: {_choices(record, player, LONGEST_MEMORY)}" for player in range(2)
@@ -104,7 +107,7 @@ class Dilemma(Game):
         return "\n".join([*lines, _status(record)])
 
     def draw(self, record: Record, canvas: "Canvas") -> None:
-        canvas.board(2, _DRAWN_ROUNDS, (46, 56, 72), (30, 37, 48), range(2), lettered=False)
+        canvas.board(2, _DRAWN_ROUNDS, (46, 56, 72), (30, 37, 48), range(2), column_names=())
         for player in range(2):
             for column, choice in enumerate(_choices(record, player, _DRAWN_ROUNDS)):
                 canvas.tile(player, column, (58, 150, 108) if choice == "C" else (206, 82, 68))

@@ -7,8 +7,8 @@ import numpy as np
 from plygym.envs.bits import Array
 from plygym.envs.draughts import notation
 from plygym.envs.draughts.rules import DTYPE, MOST_QUIET_PLIES, REPETITIONS, RULES, SEARCH_RULES
-from plygym.envs.game import Game, Layout, Record
-from plygym.envs.notation import labelled_grid, status
+from plygym.envs.game import Cell, Game, Layout, Record
+from plygym.envs.notation import cell_of, labelled_grid, status
 from plygym.envs.options import Options
 
 if TYPE_CHECKING:
@@ -40,7 +40,17 @@ class Draughts(Game):
             record[name] = getattr(self, name)
 
     def legal_moves(self, states: Array, mask: Array) -> list[str]:
-        return sorted(map(str, notation.whole_moves(states)))
+        return sorted(self.moves(states, mask))
+
+    def moves(self, states: Array, mask: Array) -> dict[str, list[int]]:
+        return {str(move): list(move.actions) for move in notation.whole_moves(states)}
+
+    def clicks(self, record: Record, move: str) -> list[tuple[Cell, ...]]:
+        cells = map(cell_of, move.replace(":", "-").split("-"))
+        return [tuple((7 - rank, file) for rank, file in cells)]
+
+    def is_mid_move(self, record: Record) -> bool:
+        return bool(record["capturer"])
 
     def text(self, record: Record) -> str:
         board = np.where(notation.white_view(record, "taken"), "x", notation.pieces(record))

@@ -1,5 +1,6 @@
 """Minesweeper's options, notation and drawing."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -114,8 +115,9 @@ class Minesweeper(Game):
             return f"lost on {cell_name(record['exploded'], self.options.columns)}"
         return f"{record['mines']} mines, {record['safe_left']} cells to open"
 
-    def text(self, record: Record) -> str:
+    def text(self, record: Record, flags: Collection[int] = ()) -> str:
         symbols = np.where(self._visible_mines(record), "*", _SYMBOLS[self._grid(record, "shown")])
+        symbols.flat[[] if record["end"] else list(flags)] = "F"
         return f"{labelled_grid(symbols)}\n{self._status(record)}"
 
     def draw(self, record: Record, canvas: "Canvas") -> None:

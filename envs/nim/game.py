@@ -8,7 +8,7 @@ import numpy as np
 
 from plygym.envs.bits import Array
 from plygym.envs.errors import InputError
-from plygym.envs.game import Game, Layout, Record
+from plygym.envs.game import Cell, Game, Layout, Record
 from plygym.envs.nim.rules import MOST_HEAPS, MOST_STONES, RULES, SEARCH_RULES, nim_dtype
 from plygym.envs.notation import status
 from plygym.envs.options import Options, option, wholes
@@ -85,13 +85,18 @@ class Nim(Game):
             raise InputError(f"{text} is not legal: the heaps hold {self.position(states[0])}")
         return [(heap - 1) * self.shape[2] + taken - 1]
 
+    def clicks(self, record: Record, move: str) -> list[tuple[Cell, ...]]:
+        """A click takes a stone, and all to its right."""
+        heap, taken = map(int, move.split(":"))
+        return [((heap - 1, _stones(record)[heap - 1] - taken),)]
+
     def text(self, record: Record) -> str:
         lines = [f"{heap}:{' o' * size}" for heap, size in enumerate(_stones(record), 1)]
         return "\n".join([*lines, status(record, _PLAYERS)])
 
     def draw(self, record: Record, canvas: "Canvas") -> None:
         felt = (44, 92, 76)
-        canvas.board(self.shape[1], self.shape[2], felt, felt, lettered=False)
+        canvas.board(self.shape[1], self.shape[2], felt, felt, column_names=())
         for heap, size in enumerate(_stones(record)):
             for stone in range(size):
                 canvas.piece(heap, stone, light=True, size=0.7)

@@ -9,7 +9,8 @@ import pytest
 from pettingzoo.test import api_test, seed_test
 
 from plygym import InputError
-from plygym.envs.catalogue import CATALOGUE, Score
+from plygym.envs.catalogue import CATALOGUE
+from plygym.envs.entry import Score
 from tests.support import pick, play_out, same
 
 GAMES = {name: entry for name, entry in CATALOGUE.items() if entry.players == 2}

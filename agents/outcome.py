@@ -1,0 +1,108 @@
+"""What training runs came to: beside the baselines, against each rung, and as learning curves."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from plygym.agents.runs import read_checkpoint, read_run
+from plygym.arena.comparison import Document, compare
+from plygym.arena.evaluation import evaluate
+from plygym.arena.statistics import interval, student
+from plygym.arena.tables import Plot, Table
+from plygym.envs.catalogue import find_game
+from plygym.envs.entry import Entry, Score
+
+
+def matches_to_play(entry: Entry, runs: int) -> int:
+    return len(entry.ladder) * (1 + runs * (entry.score is Score.POINTS)) + runs
+
+
+def outcome(
+    folders: Sequence[Path], episodes: int | None, progress: Callable[[int], None]
+) -> tuple[Document, list[Table]]:
+    """Measure runs that differ only in their seed, on episodes that none of them saw."""
+    run = read_run(folders[0])
+    entry, options = find_game(run.env_id)[0], run.measured_options()
+    trained = {f"trained ({folder.name})": folder for folder in folders}
+    agents = {name: name for name in entry.ladder} | trained
+    document, tables = compare(entry.id, agents, episodes, 0, options, None, progress)
+    means = {each["agent"]: each["mean"] for each in document["results"]}
+    if entry.score is Score.POINTS:
+        document["against"] = [
+            {"agent": label, "opponent": rung}
+            | evaluate(
+                entry.id, folder, episodes, 0, options | {"opponent": rung}, progress=progress
+            ).summary()
+            for label, folder in trained.items()
+            for rung in entry.ladder
+        ]
+        tables.append(_against_rungs(document["against"]))
+    if len(folders) > 1:
+        scores = np.array([means[label] for label in trained])
+        document["runs"] = student(scores)._asdict() | {
+            "std": scores.std(ddof=1),
+            "min": scores.min(),
+            "max": scores.max(),
+        }
+        tables.append(_between_runs(document["runs"], len(folders), entry.score))
+    curves = {
+        label: read_checkpoint(folder).notes.get("curve", np.zeros((0, 2)))
+        for label, folder in trained.items()
+    }
+    document["curves"] = {label: curve.tolist() for label, curve in curves.items()}
+    return document, [
+        *tables,
+        _curves(curves, {name: means[name] for name in entry.ladder}, entry.score),
+    ]
+
+
+def _against_rungs(results: list[Document]) -> Table:
+    columns = {
+        "agent": "",
+        "opponent": "",
+        "mean": ".3f",
+        "95%": "s",
+        "seat0": ".3f",
+        "seat1": ".3f",
+    }
+    rows = [
+        [
+            each["agent"],
+            each["opponent"],
+            each["mean"],
+            interval(each["ci_low"], each["ci_high"], 3),
+            each["seat0"],
+            each["seat1"],
+        ]
+        for each in results
+    ]
+    return Table("Points against each rung of the ladder", columns, rows)
+
+
+def _between_runs(spread: Document, runs: int, score: Score) -> Table:
+    form, bounds = (
+        f".{max(2, score.digits)}f",
+        interval(spread["ci_low"], spread["ci_high"], score.digits),
+    )
+    row = [runs, spread["mean"], bounds, spread["std"], spread["min"], spread["max"]]
+    columns = {"runs": "d", "mean": form, "95%": "s", "std": form, "min": form, "max": form}
+    return Table("The spread between runs", columns, [row], "The interval is over the runs' means.")
+
+
+def _curves(curves: dict[str, Any], levels: dict[str, float], score: Score) -> Table:
+    steps = np.unique(np.concatenate([curve[:, 0] for curve in curves.values()]))
+    lines = [
+        np.interp(steps, *curve.T) if len(curve) else np.full(len(steps), np.nan)
+        for curve in curves.values()
+    ]
+    plot = Plot(f"Learning curves: {score.value}", "steps", list(curves), levels=levels)
+    columns = {"steps": ",.0f", **dict.fromkeys(curves, ".3f")}
+    return Table(
+        plot.title,
+        columns,
+        np.column_stack([steps, *lines]).tolist(),
+        plots=[plot],
+        is_printed=False,
+    )

@@ -1,0 +1,1 @@
+"""Evaluations of board games, learned by temporal differences. Playing them needs no torch."""

@@ -1,0 +1,120 @@
+"""`plygym play`."""
+
+import secrets
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from plygym.cli import flags
+from plygym.cli.output import announce_compiling, say
+from plygym.envs.catalogue import find_game
+from plygym.envs.entry import Entry, Score
+from plygym.envs.errors import InputError, import_extra
+from plygym.envs.files import check_writable, write_whole
+from plygym.envs.options import number, parse_pairs, whole
+from plygym.envs.seeds import checked_seed
+
+if TYPE_CHECKING:
+    from plygym.play.match import Match
+
+_PERSON = "human"
+
+
+def _agent(about: str) -> Any:
+    return typer.Option(metavar="AGENT", help=about)
+
+
+def play(
+    game: flags.Game,
+    opponent: Annotated[
+        str | None, _agent(f"An agent, or {_PERSON}. Default: the ladder's middle rung.")
+    ] = None,
+    agent: Annotated[str, _agent("An agent to watch in your place.")] = _PERSON,
+    hint: Annotated[str | None, _agent("Who gives hints. Default: the ladder's top rung.")] = None,
+    seat: Annotated[int | None, typer.Option(help="0 to move first, the default, or 1.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Decides the board. Default: a new one.")] = None,
+    options: flags.Set = None,
+    text: Annotated[bool, typer.Option("--text", help="Play in the terminal.")] = False,
+    load: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Go on with a saved game.")
+    ] = None,
+    record: Annotated[
+        Path | None, typer.Option(metavar="FILE.gif", help="Keep the last game as a GIF.")
+    ] = None,
+    delay: Annotated[
+        float, typer.Option(help="Seconds before an agent moves in the window.")
+    ] = 0.35,
+) -> None:
+    """Play against an agent or a person, or watch agents play."""
+    entry, registered = find_game(game)
+    if load and (options or opponent or (agent, seat, seed) != (_PERSON, None, None)):
+        raise InputError("a saved game brings its own options, players and seed")
+    if record:
+        if record.suffix.lower() != ".gif":
+            raise InputError(f"--record writes a GIF, so {record} must end in .gif")
+        check_writable(record)
+        for module in ("plygym.arena.replay", "plygym.envs.canvas"):
+            import_extra(module, "viz", "--record")
+    if not text and not import_extra("plygym.envs.screen", "viz", "the window").has_display():
+        raise InputError("there is no display for a window; add --text to play in the terminal")
+    announce_compiling()
+    from plygym.play import saves
+    from plygym.play.match import Match
+    from plygym.play.sitting import Sitting
+
+    if load:
+        match, marks = saves.load(load, entry.id)
+    else:
+        given = {**registered, **parse_pairs(options or [])}
+        opponent, seat = (
+            opponent or given.get("opponent"),
+            given.get("seat") if seat is None else seat,
+        )
+        given = {name: value for name, value in given.items() if name not in ("opponent", "seat")}
+        if entry.name == "colobok" and not given.keys() & {"rows", "columns", "monsters"}:
+            given.setdefault("level", 1)
+        seed = secrets.randbelow(10**9) if seed is None else checked_seed(seed)
+        match, marks = Match(entry.id, given, seed, _players(entry, agent, opponent, seat)), set()
+    sitting = Sitting(match, hint or entry.ladder[-1], marks, load)
+    match.check_agent(sitting.adviser)
+    try:
+        if text:
+            from plygym.play.terminal import Terminal
+
+            Terminal(sitting).run()
+        else:
+            from plygym.play.window import Window
+
+            Window(sitting, number("delay", delay, 0, 60)).run()
+    finally:
+        if record:
+            _record(sitting.match, record)
+
+
+def _players(entry: Entry, agent: str, opponent: Any, seat: Any) -> list[str | None]:
+    if entry.players == 1 and seat is not None:
+        raise InputError(f"{entry.name} has no seats to choose from")
+    if not isinstance(opponent, str | None):
+        raise InputError(f"the opponent must be one agent's name or {_PERSON}, not {opponent!r}")
+    specs = [agent]
+    if entry.score is Score.SHOTS_SURVIVED:
+        specs.append(opponent or "density")
+    elif entry.players == 2:
+        specs.insert(
+            1 - whole("seat", seat or 0, 0, 1), opponent or entry.ladder[len(entry.ladder) // 2]
+        )
+    elif opponent:
+        raise InputError(f"{entry.name} is played alone; --agent lets you watch an agent play it")
+    return [None if spec == _PERSON else spec for spec in specs]
+
+
+def _record(match: "Match", path: Path) -> None:
+    from plygym.arena.replay import MOST_FRAMES, gif
+    from plygym.envs.render import render
+
+    stride = len(match.steps) // MOST_FRAMES + 1  # A long game skips steps, but never its last.
+    states = islice(match.history(), len(match.steps) % stride, None, stride)
+    write_whole(path, gif(render(match.game, state, "rgb_array") for state in states))
+    say(f"Wrote {path}")

@@ -1,0 +1,1 @@
+"""A person plays or watches, in a window or a terminal."""

@@ -1,0 +1,201 @@
+"""One game between people and agents. It is no more than its options, its seed and its moves."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from plygym.envs.agent import Agent, resolve
+from plygym.envs.bits import Array
+from plygym.envs.engine import Batch, Setup
+from plygym.envs.entry import Score
+from plygym.envs.errors import InputError
+from plygym.envs.game import Record
+from plygym.envs.seeds import Job, first_seed, fold
+from plygym.envs.state import NOBODY
+
+Step = int | str
+"""An action, or a code that the player gave."""
+
+_SLOT = np.zeros(1, np.int64)
+
+
+class _Mind:
+    """An agent in a seat. It sees each of that seat's turns once, even those that others took."""
+
+    def __init__(self, agent: Agent, seed: int) -> None:
+        self.agent, self.seeds = agent, np.array([seed], np.uint64)
+        self.answers: list[int] = []
+
+    def answer(self, views: Sequence[tuple[Array, Array]]) -> int:
+        if not self.answers:
+            self.agent.start(_SLOT.copy(), self.seeds.copy())
+        for observation, mask in views[len(self.answers) :]:
+            self.answers.append(int(self.agent.act(observation[None], mask[None], _SLOT.copy())[0]))
+        return self.answers[-1]
+
+
+class Match:
+    def __init__(
+        self,
+        name: str,
+        options: dict[str, Any],
+        seed: int,
+        players: Sequence[str | None],
+        steps: Sequence[Step] = (),
+    ) -> None:
+        """`players` has an agent's spec for each seat, or None for a person."""
+        self._setup = replace(Setup.parse(name, options), opponent=None, seat=NOBODY, strict=True)
+        self.game, self.options, self.seed, self.players = (
+            self._setup.game,
+            options,
+            seed,
+            list(players),
+        )
+        self._has_attacker = self.game.entry.score is Score.SHOTS_SURVIVED
+        if len(self.players) != self.game.entry.players + self._has_attacker:
+            raise InputError(f"{self.game.entry.name} is not played by {len(self.players)}")
+        self._minds: dict[tuple[int, str], _Mind] = {}
+        for seat, spec in enumerate(self.players):
+            if spec is not None:
+                self._mind(seat, spec)
+            elif seat and self._has_attacker:
+                raise InputError(
+                    "the attacker must be an agent; two people can play battleship-duel"
+                )
+        self._replay(steps)
+
+    def _mind(self, seat: int, spec: str) -> _Mind:
+        if (seat, spec) not in self._minds:
+            attacks = seat == 1 and self._has_attacker
+            agent = self.game.opponent(spec) if attacks else resolve(spec, self.game.briefing())
+            self._minds[seat, spec] = _Mind(agent, first_seed(Job.AGENT, self.seed, seat))
+        return self._minds[seat, spec]
+
+    def _replay(self, steps: Sequence[Step]) -> None:
+        for mind in self._minds.values():
+            mind.answers.clear()
+        for _ in self._retrace(steps):
+            pass
+
+    def _retrace(self, steps: Sequence[Step]) -> Iterator[None]:
+        """Begin again, and pause before each step and after the last."""
+        self._batch = Batch(self._setup, 1)
+        self._batch.seed(_SLOT, fold(self.seed))
+        self._batch.restart(_SLOT)
+        self.steps: list[Step] = []
+        self._movers: list[int] = []
+        self._views: list[list[tuple[Array, Array]]] = [[] for _ in self.players]
+        self._look()
+        yield
+        for step in steps:
+            self._take(step)
+            yield
+
+    def _look(self) -> None:
+        report = self._batch.report()
+        self.observation, self.mask = report.observations[0], report.masks[0]
+        self._views[self.mover].append((self.observation, self.mask))
+
+    def _take(self, step: Step) -> None:
+        mover = self.mover
+        if self.is_over:
+            raise InputError("the game is over")
+        if isinstance(step, str):
+            self.game.enter_code(self._batch.states[0], step)
+        else:
+            self._batch.play(_SLOT, [step])
+            self._look()
+        self.steps.append(step)
+        self._movers.append(mover)
+
+    @property
+    def mover(self) -> int:
+        return int(self._batch.states["player"][0])
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self._batch.states["end"][0])
+
+    @property
+    def awaits_person(self) -> bool:
+        return not self.is_over and self.players[self.mover] is None
+
+    @property
+    def scores(self) -> list[float]:
+        return list(self._batch.states["score"][0, : self.game.entry.players].tolist())
+
+    @property
+    def viewer(self) -> int:
+        """Whose secrets may show: a lone person's, or the mover's between two."""
+        people = [seat for seat, spec in enumerate(self.players) if spec is None]
+        return self.mover if len(people) == 2 else min(people, default=0)
+
+    def record(self) -> Record:
+        """The state to draw."""
+        states = self._batch.states.copy()
+        states["seat"] = self.viewer
+        return states[0]
+
+    def moves(self) -> dict[str, list[int]]:
+        """The actions of each legal move."""
+        return {} if self.is_over else self.game.moves(self._batch.states, self.mask)
+
+    def parse(self, move: str) -> list[int]:
+        if not self.awaits_person:
+            raise InputError("the game is over" if self.is_over else "it is not your turn")
+        actions = self.game.parse_move(self._batch.states, move.strip())
+        if not self.mask[actions[0]]:
+            raise InputError(
+                f"{move} would be wasted" if self.game.reports_waste else f"{move} is not legal"
+            )
+        return actions
+
+    def play(self, steps: Sequence[Step]) -> None:
+        for step in steps:
+            self._take(step)
+
+    def _let(self, spec: str, really: bool) -> str:
+        """The move that an agent makes, which is played if `really`."""
+        moves, before, mind = self.moves(), list(self.steps), self._mind(self.mover, spec)
+        actions = [mind.answer(self._views[self.mover])]
+        while any(each[: len(actions)] == actions != each for each in moves.values()):
+            self._take(actions[-1])  # A capture goes on.
+            actions.append(mind.answer(self._views[self.mover]))
+        if really:
+            self._take(actions[-1])
+        elif len(actions) > 1:
+            self._replay(before)
+        return next((move for move, each in moves.items() if each == actions), "a wasted move")
+
+    def let_agent_move(self) -> str:
+        """Play the move of the agent whose turn it is. Return it, unless it is a secret."""
+        is_secret = self.game.is_secret(self.record()) and self.mover != self.viewer
+        move = self._let(str(self.players[self.mover]), really=True)
+        return "a secret move" if is_secret else move
+
+    def check_agent(self, spec: str) -> None:
+        resolve(spec, self.game.briefing())
+
+    def hint(self, spec: str) -> str:
+        if not self.awaits_person:
+            raise InputError("a hint is for your own turn")
+        return self._let(spec, really=False)
+
+    def undo(self) -> None:
+        """Go back to before the last move that a person made."""
+        own = [index for index, mover in enumerate(self._movers) if self.players[mover] is None]
+        if not own:
+            raise InputError("there is no move to take back")
+        steps, last = self.steps, own[-1]
+        self._replay(steps[:last])
+        while self.game.is_mid_move(self.record()):
+            last -= 1
+            self._replay(steps[:last])
+
+    def history(self) -> Iterator[Record]:
+        """The state at the start, and after each step."""
+        twin = copy.copy(self)
+        return (twin.record() for _ in twin._retrace(self.steps))

@@ -1,0 +1,114 @@
+"""Playing numbered episodes, a batch at a time."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from plygym.arena.threads import Share
+from plygym.envs.agent import Agent, AgentSpec, resolve
+from plygym.envs.bits import Array
+from plygym.envs.engine import Batch, Setup
+from plygym.envs.state import RANDOM_SEAT, End
+
+_BATCH_BYTES = 8 << 20
+_BATCH_GAMES = 2048
+_TALLY = np.dtype([("score", "f8"), ("fouls", "i4"), ("truncated", "?")])
+_MATCH_TALLY = np.dtype(
+    [
+        *_TALLY.descr,
+        ("seat", "i1"),
+        ("opponent_score", "f8"),
+        ("opponent_fouls", "i4"),
+        ("trace", "u8"),
+    ]
+)
+
+
+def new_tally(setup: Setup, episodes: int) -> Array:
+    """A record for each episode."""
+    return np.zeros(episodes, _TALLY if setup.game.entry.players == 1 else _MATCH_TALLY)
+
+
+def play_episodes(
+    setup: Setup,
+    agent: AgentSpec,
+    first_seed: int,
+    numbers: range,
+    workers: int,
+    batch_size: int | None,
+    progress: Callable[[int], None],
+) -> tuple[Array, int | None]:
+    """The episodes' tally, and how many moves the agent approximated, if it counts them."""
+    briefing, episodes = setup.game.briefing(), len(numbers)
+    first_player = resolve(agent, briefing)
+    first_opponent = None if setup.opponent is None else setup.game.opponent(setup.opponent)
+    # An object of the caller's may not be safe to share, and Python code gains nothing by it.
+    sides = [(agent, first_player), (setup.opponent, first_opponent)]
+    if not all(
+        spec is None or (is_named(spec) and getattr(each, "parallel", False))
+        for spec, each in sides
+    ):
+        workers = 1
+    size = min(episodes, batch_size or _even_batches(setup, episodes, min(workers, episodes)))
+    share, tally, approximated = Share(episodes, size), new_tally(setup, episodes), []
+
+    def work(worker: int) -> None:
+        batch = Batch(setup if worker else replace(setup, opponent=first_opponent), size)
+        player = first_player if worker == 0 else resolve(agent, briefing)
+        before = getattr(player, "approximated", None)
+        for rows in share:
+            played = np.arange(rows.start, rows.stop) + numbers.start
+            _start(batch, player, first_seed, played, setup.seat == RANDOM_SEAT)
+            while not share.stopped and _move(batch, player):
+                pass
+            _record(batch.states[: len(rows)], tally[rows.start : rows.stop])
+            progress(len(rows))
+        if before is not None:
+            approximated.append(getattr(player, "approximated", 0) - before)
+
+    share.run(work, min(workers, -(-episodes // size)))
+    return tally, sum(approximated) if approximated else None
+
+
+def is_named(spec: Any) -> bool:
+    """Whether each `resolve` of a spec builds a new agent."""
+    return (
+        all(map(is_named, spec))
+        if isinstance(spec, list | tuple)
+        else isinstance(spec, str | os.PathLike)
+    )
+
+
+def _even_batches(setup: Setup, episodes: int, workers: int) -> int:
+    """A batch size that keeps all workers busy to the end."""
+    roomy = max(1, min(_BATCH_GAMES, _BATCH_BYTES // setup.bytes_per_game))
+    rounds = -(-episodes // (roomy * workers))
+    return -(-episodes // (rounds * workers))
+
+
+def _start(batch: Batch, agent: Agent, first: int, numbers: Array, paired: bool) -> None:
+    slots = batch.slots[: len(numbers)]
+    batch.seed(slots, first + (numbers // 2 if paired else numbers))
+    if paired:
+        batch.states["wanted_seat"][slots] = numbers % 2
+    batch.restart(slots)
+    agent.start(slots.copy(), batch.states["caller_seed"][slots])
+
+
+def _move(batch: Batch, agent: Agent) -> int:
+    """Let each side act once where it is to move, and count the actions."""
+    replies = 0 if batch.opponent is None else batch.let_move(batch.opponent, False)
+    return replies + batch.let_move(agent, True)
+
+
+def _record(states: Array, tally: Array) -> None:
+    games, seats = np.arange(len(states)), np.maximum(states["seat"], 0)
+    tally["score"], tally["fouls"] = states["score"][games, seats], states["fouls"][games, seats]
+    tally["truncated"] = states["end"] == End.TRUNCATED
+    if tally.dtype == _MATCH_TALLY:
+        tally["seat"], tally["trace"] = seats, states["trace"]
+        tally["opponent_score"] = states["score"][games, 1 - seats]
+        tally["opponent_fouls"] = states["fouls"][games, 1 - seats]

@@ -1,0 +1,136 @@
+"""Every game's baselines and trained agents, as one page."""
+
+import platform
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from plygym.arena.evaluation import evaluate, match_setup
+from plygym.arena.statistics import interval
+from plygym.arena.tables import Table
+from plygym.arena.venue import Venue, held_at
+from plygym.envs.agent import Agent, pretrained, resolve
+from plygym.envs.bits import Array
+from plygym.envs.catalogue import CATALOGUE
+from plygym.envs.entry import Entry, Score
+
+_TIMED_EPISODES = 20
+
+
+class Contest(NamedTuple):
+    opponents: dict[str, Any]
+    """By the name of their column."""
+    more_agents: tuple[str, ...] = ()
+    episodes: int | None = None
+
+
+def _against(*opponents: str) -> dict[str, Any]:
+    return {f"against {opponent}": opponent for opponent in opponents}
+
+
+_ALONE: dict[str, Any] = {"mean": None}
+_BOARD = Contest(_against("random", "alphabeta:depth=4"), ("pretrained:depth=1",), 200)
+_CONTESTS = {
+    "battleship": Contest(_ALONE, ("posterior", "posterior:prior=random"), 5000),
+    "battleship-hasbro": Contest(_ALONE, ("posterior",), 5000),
+    "battleship-placement": Contest(_against("random", "density")),
+    "battleship-duel": Contest(_against("random", "density")),
+    "minesweeper-intermediate": Contest(_ALONE, episodes=2000),
+    "minesweeper-expert": Contest(_ALONE, episodes=500),
+    "nim": Contest(_against("random", "grundy")),
+    "tic-tac-toe": Contest(_against("random", "alphabeta:depth=9")),
+    "gomoku": _BOARD._replace(more_agents=("alphabeta:depth=4", *_BOARD.more_agents)),
+    **dict.fromkeys(("reversi", "draughts", "giveaway"), _BOARD),
+    "checkers": _BOARD._replace(episodes=100),
+    "prisoners-dilemma": Contest(
+        {"against all": list(CATALOGUE["prisoners-dilemma"].ladder)}, episodes=20_000
+    ),
+}
+
+
+class Timed:
+    def __init__(self, agent: Agent) -> None:
+        self.agent, self.start = agent, agent.start
+        self.seconds = self.moves = 0.0
+
+    def act(self, observations: Array, masks: Array, slots: Array) -> Array:
+        before = time.process_time()
+        actions = self.agent.act(observations, masks, slots)
+        self.seconds, self.moves = (
+            self.seconds + time.process_time() - before,
+            self.moves + len(slots),
+        )
+        return actions
+
+
+def _rows(entry: Entry, contest: Contest, episodes: int, seed: int) -> Iterator[list[Any]]:
+    shipped = pretrained(entry.name)
+    more = [name for name in contest.more_agents if shipped or not name.startswith("pretrained")]
+    conditions = [{} if each is None else {"opponent": each} for each in contest.opponents.values()]
+    for name in [*entry.ladder, *more, *shipped]:
+        row: list[Any] = [name]
+        for options in conditions:
+            summary = evaluate(entry.id, name, episodes, seed, options).summary()
+            row += [
+                summary["mean"],
+                interval(summary["ci_low"], summary["ci_high"], entry.score.digits),
+            ]
+        agent = resolve(name, match_setup(entry.id, {}).game.briefing())
+        with held_at(Venue()):
+            evaluate(entry.id, agent, 2, seed, conditions[-1])  # Its code may not be loaded yet.
+            timed = Timed(agent)
+            evaluate(
+                entry.id,
+                timed,
+                min(episodes, max(_TIMED_EPISODES, episodes // 25)),
+                seed,
+                conditions[-1],
+            )
+        yield [*row, 1e6 * timed.seconds / timed.moves, getattr(agent, "about", "")]
+
+
+def leaderboard(episodes: int | None, seed: int, progress: Callable[[int], None]) -> list[Table]:
+    tables = []
+    for entry in CATALOGUE.values():
+        contest, score = _CONTESTS.get(entry.name, Contest(_ALONE)), entry.score
+        played = (contest.episodes or entry.episodes) if episodes is None else episodes
+        columns = {"agent": ""}
+        for number, name in enumerate(contest.opponents):
+            columns |= {name: f".{max(2, score.digits)}f", "95%" + " " * number: "s"}
+        better = "fewer" if score is Score.SHOTS else "more"
+        note = f"The score: {score.value}; {better} is better. {played:,} episodes for each figure."
+        rows = list(_rows(entry, contest, played, seed))
+        tables.append(
+            Table(
+                entry.name, {**columns, "CPU µs a move": ",.1f", "how it learned": ""}, rows, note
+            )
+        )
+        progress(1)
+    return tables
+
+
+def as_markdown(tables: list[Table], command: str) -> str:
+    lines = [
+        "# Leaderboard",
+        "",
+        f"Written by `{command}` on {platform.system()} {platform.machine()}.",
+        "The intervals are [those of `evaluate`](measuring.md#statistics). The time of a move is",
+        "the agent's own, in a batch. The `pretrained` agents never saw these episodes;",
+        "[their commands](training.md#the-agents-that-ship) are beside their weights.",
+    ]
+    for table in tables:
+        sides = ["--:" if form else "---" for form in table.columns.values()]
+        rows = [
+            list(table.columns),
+            sides,
+            *([f"`{name}`", *rest] for name, *rest in table.cells()),
+        ]
+        lines += [
+            "",
+            f"## {table.title}",
+            "",
+            table.note,
+            "",
+            *(f"| {' | '.join(row)} |" for row in rows),
+        ]
+    return "\n".join(lines) + "\n"

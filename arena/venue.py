@@ -1,0 +1,62 @@
+"""Where measurements run, and who hears of them. A whole study is held at one venue."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from plygym.arena.threads import worker_count
+from plygym.envs.errors import InputError
+
+if TYPE_CHECKING:
+    from plygym.arena.result import Result
+
+
+class Measurement(NamedTuple):
+    agent: Any
+    options: dict[str, Any]
+    seed: int
+    result: "Result"
+
+
+class Venue(NamedTuple):
+    executor: Executor | None = None
+    witness: Callable[[Measurement], None] = lambda _: None
+
+
+_venue: ContextVar[Venue] = ContextVar("venue")
+
+
+def venue() -> Venue:
+    return _venue.get(Venue())
+
+
+@contextmanager
+def held_at(place: Venue) -> Iterator[None]:
+    token = _venue.set(place)
+    try:
+        yield
+    finally:
+        _venue.reset(token)
+
+
+def spread(
+    function: Callable[..., Any], jobs: Sequence[tuple[Any, ...]], executor: Executor | None
+) -> Iterator[tuple[int, Any]]:
+    """Each job's index and result, as it ends. With no executor, threads do the work."""
+    with ExitStack() as stack:
+        if executor is None:
+            executor = stack.enter_context(ThreadPoolExecutor(worker_count(None)))
+        if not hasattr(executor, "submit") or hasattr(executor, "get_executor"):
+            raise InputError(
+                "executor must be a concurrent.futures executor, such as a Dask client's "
+                f"get_executor(), not {type(executor).__name__}"
+            )
+        futures = {executor.submit(function, *job): index for index, job in enumerate(jobs)}
+        try:
+            for future in as_completed(futures):
+                yield futures.pop(future), future.result()
+        finally:
+            for future in futures:
+                future.cancel()

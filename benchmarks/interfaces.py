@@ -1,0 +1,115 @@
+"""Every game through every interface, in microseconds a step, a picture or a copy."""
+
+import copy
+import time
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import pettingzoo
+
+import plygym
+from benchmarks.cases import alone, cases
+from benchmarks.harness import Job, Stepper, microseconds, print_header, print_row
+from plygym.agents.vec_env import GameVecEnv
+from plygym.envs.entry import Entry
+
+SIZES = (1, 64, 1024, 16_384)
+_SCRIPT = 2000
+
+
+def single(entry: Entry, options: dict[str, Any]) -> Job:
+    """Random play, recorded beforehand so that only the env is timed."""
+    env, script = gym.make(entry.id, **options), []
+    agent, (observation, info) = plygym.make_agent("random", env), env.reset(seed=0)
+    for _ in range(_SCRIPT):
+        script.append(int(agent.predict(observation, action_masks=info["action_mask"])[0]))
+        observation, _, *ends, info = env.step(script[-1])
+        if any(ends):
+            observation, info = env.reset()
+
+    def job() -> int:
+        env.reset(seed=0)
+        for action in script:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+        return len(script)
+
+    return job
+
+
+def aec(entry: Entry, options: dict[str, Any]) -> Job:
+    env, script = pettingzoo.make("aec", entry.id, **options), []
+    agent = plygym.make_agent("random", env)
+
+    def job() -> int:
+        env.reset(seed=0)
+        for step in range(_SCRIPT):
+            view, _, terminated, truncated, _ = env.last()
+            if terminated or truncated:
+                env.reset()
+                view = env.last()[0]
+            if step == len(script):
+                script.append(int(agent.predict(view)[0]))
+            env.step(script[step])
+        return _SCRIPT
+
+    return job
+
+
+def vector(entry: Entry, options: dict[str, Any], games: int) -> float:
+    stepper = Stepper(gym.make_vec(entry.id, games, **options))
+    return stepper.microseconds()
+
+
+def sb3(entry: Entry, options: dict[str, Any], games: int = 128) -> float:
+    envs, slots = GameVecEnv(entry.id, games, **options), np.arange(games)
+    agent, observations = plygym.make_agent("random", envs.env), envs.reset()
+    agent.start(slots, slots)
+    masks, times = envs.action_masks(), []
+    for _ in range(300):
+        actions, start = agent.act(observations, masks, slots), time.perf_counter()
+        observations, masks = envs.step(actions)[0], envs.env_method("action_masks")
+        times.append(time.perf_counter() - start)
+    return 1e6 * float(np.mean(times[50:])) / games
+
+
+def main() -> None:
+    print_header(
+        "Game",
+        "`gym.make`",
+        "with `random`",
+        "AEC",
+        "SB3, 128 games",
+        "`ansi`",
+        "`rgb_array`",
+        "copy",
+    )
+    for name, entry, options in cases():
+        two, pictures = entry.players == 2, []
+        for mode in ("ansi", "rgb_array"):
+            env = gym.make(entry.id, render_mode=mode, **alone(entry, options))
+            env.reset(seed=0)
+            for _ in range(3):
+                env.step(env.unwrapped.action_masks().argmax())[2] and env.reset()
+            pictures.append(microseconds(lambda env=env: env.render() is not None))
+        print_row(
+            name,
+            microseconds(single(entry, alone(entry, options))),
+            microseconds(single(entry, options)) if two else None,
+            microseconds(aec(entry, options)) if two else None,
+            sb3(entry, options),
+            *pictures,
+            microseconds(lambda env=env: copy.deepcopy(env) is not None),
+        )
+    print_header(
+        "Game", *(f"{games:,}{side}" for side in ("", " with `random`") for games in SIZES)
+    )
+    for name, entry, options in cases():
+        times = [vector(entry, alone(entry, options), games) for games in SIZES]
+        print_row(
+            name,
+            *times,
+            *(vector(entry, options, games) if entry.players == 2 else None for games in SIZES),
+        )

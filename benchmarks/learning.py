@@ -1,0 +1,125 @@
+"""Training: its speed, the env's share of it, and the time to a good Battleship agent."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from sb3_contrib import MaskablePPO
+
+import plygym
+from benchmarks.harness import print_header, print_row
+from plygym.agents import runs
+from plygym.agents.presets import preset
+from plygym.agents.settings import combine
+from plygym.agents.trainer import Trainer, make_trainer
+from plygym.agents.vec_env import GameVecEnv
+from plygym.envs.catalogue import CATALOGUE
+from plygym.envs.entry import Score
+
+_GOOD_SHOTS, _EPISODES = 56, 2000
+
+
+class _DoneError(Exception):
+    pass
+
+
+def train(
+    game: str, overrides: dict[str, Any], watch: Callable[[Trainer], Callable[[int], bool]]
+) -> None:
+    """Train by the preset until `watch`'s function, given the steps, has seen enough."""
+    settings, options = combine(preset(game, overrides.get("algo")), overrides)
+    with tempfile.TemporaryDirectory() as folder:
+        trainer = make_trainer(runs.Run(CATALOGUE[game].id, options, settings, 0), Path(folder))
+        is_done = watch(trainer)
+
+        def progress(steps: int, score: float | None) -> None:
+            if is_done(steps):
+                raise _DoneError
+
+        try:
+            trainer.learn(progress)
+        except _DoneError:
+            return
+
+
+def speed(game: str, algo: str) -> tuple[float, str | None]:
+    """Steps a second, and the share of the env and the masks, against `random`."""
+    marks, in_env = [], [0.0]
+
+    def timed(method: Callable[..., Any]) -> Callable[..., Any]:
+        def call() -> Any:
+            start, result = time.perf_counter(), method()
+            in_env[0] += time.perf_counter() - start
+            return result
+
+        return call
+
+    def watch(trainer: Any) -> Callable[[int], bool]:
+        for name in ("step_wait", "action_masks") if algo != "td" else ():
+            setattr(trainer.model.env, name, timed(getattr(trainer.model.env, name)))
+
+        def mark(steps: int) -> bool:
+            marks.append((time.perf_counter(), steps, in_env[0]))
+            return len(marks) > 3 and marks[-1][0] - marks[1][0] > 1.5
+
+        return mark
+
+    is_cheap = algo != "td" and "opponent" in preset(game, algo).get("env", {})
+    train(
+        game,
+        {"algo": algo, "steps": 10**9, "env": {"opponent": "random"} if is_cheap else {}},
+        watch,
+    )
+    elapsed, steps, spent = (last - first for first, last in zip(marks[1], marks[-1], strict=True))
+    return steps / elapsed, f"{spent / elapsed:.1%}" if spent else None
+
+
+class Race:
+    """CPU time spent on training, without the time taken to measure."""
+
+    def __init__(self) -> None:
+        self.seconds, self.since = 0.0, time.process_time()
+
+    def is_won(self, agent: Any) -> bool:
+        self.seconds += time.process_time() - self.since
+        self.shots = float(plygym.evaluate("battleship", agent, _EPISODES, 1).scores.mean())
+        self.since = time.process_time()
+        return self.shots <= _GOOD_SHOTS
+
+
+def race() -> None:
+    print_header("Battleship to 56 shots", "CPU seconds", "steps", "shots")
+    ours, checked = Race(), [0]
+
+    def watch(trainer: Trainer) -> Callable[[int], bool]:
+        def is_done(steps: int) -> bool:
+            if steps < checked[0] + 30_000:
+                return False
+            checked[0] = steps
+            return ours.is_won(trainer.agent())
+
+        return is_done
+
+    train("battleship", {}, watch)
+    print_row("the preset", ours.seconds, checked[0], f"{ours.shots:.2f}")
+    theirs, envs = Race(), GameVecEnv("battleship", 8, **preset("battleship", None)["env"])
+    model = MaskablePPO("MlpPolicy", envs, seed=0, device="cpu")
+    while theirs.seconds < 10 * ours.seconds:
+        if theirs.is_won(model.learn(60_000, reset_num_timesteps=False)):
+            break
+    print_row(
+        "MaskablePPO with its default MLP and settings",
+        theirs.seconds,
+        model.num_timesteps,
+        f"{theirs.shots:.2f}",
+    )
+
+
+def main() -> None:
+    print_header("Game", "MaskablePPO, steps a second", "env and masks", "TD, moves a second")
+    for name, entry in CATALOGUE.items():
+        has_tables = entry.score is Score.POINTS and entry.tactics
+        print_row(name, *speed(name, "maskable-ppo"), speed(name, "td")[0] if has_tables else None)
+    race()

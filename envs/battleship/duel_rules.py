@@ -1,0 +1,137 @@
+"""The rules of placing fleets and firing at them in turn.
+
+Played `solo`, player 0 only places, and player 1 only fires. An action is a berth while ships are
+placed, and after that a cell.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from plygym.envs.battleship import rules as battle
+from plygym.envs.battleship.harbour import (
+    Harbour,
+    harbour_dtype,
+    is_legal_berth,
+    open_harbour,
+    place,
+)
+from plygym.envs.battleship.sea import WATER, Mark
+from plygym.envs.bits import Array, has, unsigned, wide
+from plygym.envs.chance import below
+from plygym.envs.jit import rule
+from plygym.envs.planes import fill
+from plygym.envs.state import End, Rules, declare, forfeit, state_dtype
+
+Duel = Any  # One record of `duel_dtype`, in compiled code.
+
+# The planes of a player's own sea. They follow Battleship's planes, of the sea that it fires at.
+OWN_SHIPS, DENIED, FIRED_AT, TO_PLACE = range(-4, 0)
+
+
+def duel_dtype(rows: int, columns: int, ships: int) -> np.dtype[np.void]:
+    seas = harbour_dtype(rows, columns, ships)
+    return state_dtype(("solo", "?"), ("shot_reward", "f8"), ("seas", seas, (2,)))
+
+
+@rule
+def start(duel: Duel) -> None:
+    open_harbour(duel.seas[0])
+    duel.seas[1] = duel.seas[0]
+
+
+@rule
+def _is_placing(duel: Duel, player: int) -> bool:
+    return bool(duel.seas[player].placed < duel.seas[player].ships and not (duel.solo and player))
+
+
+@rule
+def _target(duel: Duel, player: int) -> int:
+    return 0 if duel.solo else 1 - wide(player)
+
+
+@rule
+def is_legal(duel: Duel, action: int) -> bool:
+    own = duel.seas[duel.player]
+    if _is_placing(duel, duel.player):
+        return is_legal_berth(own, action)
+    return bool(action < own.rows * own.columns)
+
+
+@rule
+def _shoot(duel: Duel, sea: Harbour, cell: int) -> None:
+    shooter = duel.player
+    if shooter == duel.mover:
+        duel.wasted = sea.seen[cell] != Mark.UNKNOWN
+    hit = battle.fire(sea, cell)
+    sea.shots += 1
+    if duel.solo:
+        if sea.unhit == 0 or battle.is_out_of_shots(sea):
+            duel.end, duel.score[0] = End.TERMINATED, sea.shots + sea.unhit
+            duel.reward[0] += duel.shot_reward * duel.score[0]
+        return
+    duel.reward[shooter] += duel.shot_reward * hit
+    duel.player = shooter if hit else 1 - shooter
+    if sea.unhit == 0:
+        declare(duel, shooter)
+    elif battle.is_out_of_shots(sea):
+        duel.end = End.TRUNCATED  # Turns alternate, so both have wasted shots. Neither scores.
+
+
+@rule
+def apply(duel: Duel, action: int) -> None:
+    if _is_placing(duel, duel.player):
+        place(duel.seas[duel.player], action)
+        duel.player = (not _is_placing(duel, 0)) if duel.solo else 1 - duel.player
+    else:
+        _shoot(duel, duel.seas[_target(duel, duel.player)], action)
+
+
+@rule
+def foul(duel: Duel) -> None:
+    if not duel.solo:
+        duel.wasted = False
+        forfeit(duel)
+    elif duel.fouls[duel.player] >= 2 * duel.seas[0].ships:
+        duel.end = End.TRUNCATED
+
+
+@rule
+def mask(duel: Duel, legal: Array) -> None:
+    own = duel.seas[duel.player]
+    if _is_placing(duel, duel.player):
+        for vertical in range(2):
+            for row in range(own.rows):
+                first = (vertical * own.rows + row) * own.columns
+                for column in range(own.columns):
+                    legal[first + column] = has(own.legal[vertical, row], column)
+    else:
+        fill(legal, 0)
+        battle.mask(duel.seas[_target(duel, duel.player)], legal[: own.rows * own.columns])
+
+
+@rule
+def observe(duel: Duel, player: int, planes: Array) -> None:
+    own, past = duel.seas[player], len(planes)
+    battle.observe(duel.seas[_target(duel, player)], player, planes)
+    ships, denied, fired = planes[past + OWN_SHIPS], planes[past + DENIED], planes[past + FIRED_AT]
+    for cell in range(len(fired)):
+        fired[cell] = (own.seen[cell] != Mark.UNKNOWN) & (own.seen[cell] != Mark.EMPTY)
+    for row in range(own.rows):
+        for column in range(own.columns):
+            cell = unsigned(row * own.columns + column)
+            ships[cell] = 0 if own.ship_at[cell] == WATER else own.length[own.ship_at[cell]]
+            denied[cell] = has(own.blocked[row], column)
+    fill(planes[past + TO_PLACE], own.length[own.placed] if _is_placing(duel, player) else 0)
+
+
+@rule
+def opening(duel: Duel) -> int:
+    sea, placing = duel.seas[_target(duel, duel.player)], _is_placing(duel, duel.player)
+    while True:
+        action = below(duel, (1 + placing) * sea.rows * sea.columns)
+        if is_legal(duel, action) if placing else sea.seen[action] == Mark.UNKNOWN:
+            return action
+
+
+RULES = Rules(start, is_legal, apply, foul, mask, observe, opening)

@@ -1,0 +1,1 @@
+"""Checks against large installs, which `make test-integrations` makes."""
