@@ -95,7 +95,7 @@ _NETWORKS: dict[str, Preset] = {
 }
 
 _TD = {
-    "steps": 30_000_000,
+    "steps": 16_000_000,
     "gae_lambda": 0.6,
     "learning_rate": 0.05,
     "exploration": 0.05,

@@ -7,6 +7,7 @@ import numpy as np
 
 from plygym.envs.agent import Agent, AgentSpec
 from plygym.envs.bits import Array
+from plygym.envs.buffers import Buffers
 from plygym.envs.catalogue import find_game
 from plygym.envs.entry import Score
 from plygym.envs.errors import InputError
@@ -79,6 +80,8 @@ class Batch:
         self.states["wanted_seat"] = setup.seat
         self.states["end"] = End.TERMINATED  # Nothing may be played before a start.
         self.slots = np.arange(size)
+        self._observations = Buffers((size, *self.game.shape))
+        self._masks = Buffers((size, self.game.actions))
         self.opponent: Agent | None = None
         if setup.opponent is not None:
             self.opponent = self.game.opponent(setup.opponent)
@@ -175,5 +178,4 @@ class Batch:
         return report
 
     def _empty_views(self) -> tuple[Array, Array]:
-        size, game = len(self.slots), self.game
-        return np.empty((size, *game.shape), np.int8), np.empty((size, game.actions), np.int8)
+        return self._observations.empty(), self._masks.empty()

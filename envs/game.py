@@ -58,6 +58,9 @@ class Game(ABC):
         self.blank = np.zeros(1, layout.dtype)
         self.configure(self.blank[0])
 
+    def __deepcopy__(self, memo: object) -> "Game":
+        return self  # Nothing in it ever changes.
+
     @abstractmethod
     def layout(self) -> Layout: ...
 

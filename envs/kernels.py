@@ -14,6 +14,8 @@ from plygym.envs.state import NOBODY, RANDOM_SEAT, End, Rules, State
 Outcome = tuple[float, float, int, int, bool, bool]
 """The rewards of players 0 and 1, the player to move, the `End`, `illegal` and `wasted`."""
 
+MOVER = -2  # For `show_one`: whoever is to move. `NOBODY` is the side that the caller sees.
+
 # Numba tests each signed index for being negative, unless it is masked so that it cannot be.
 _LOW_BITS = 0xFFFFFFFF
 
@@ -159,6 +161,7 @@ class Kernels:
 
         def show_one(states: Array, player: int, observation: Array, legal: Array) -> Outcome:
             state = states[0]
+            player = state.player if player == MOVER else player
             show(state, _viewer(state) if player == NOBODY else player, observation, legal)
             return _outcome(state)
 

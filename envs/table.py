@@ -9,7 +9,7 @@ from gymnasium.error import ResetNeeded
 from plygym.envs.bits import Array
 from plygym.envs.engine import Batch, Setup
 from plygym.envs.errors import InputError
-from plygym.envs.kernels import Outcome
+from plygym.envs.kernels import MOVER, Outcome
 from plygym.envs.render import checked_mode, close_window, render
 from plygym.envs.seeds import checked_seed, fold
 from plygym.envs.state import NOBODY
@@ -25,7 +25,6 @@ class Table:
         self.render_mode = checked_mode(render_mode)
         self._batch = Batch(setup, 1)
         self._watched = self.render_mode == "human"
-        self._direct = setup.opponent is None and not (setup.strict or self._watched)
         self._started = self._playing = False
 
     def position(self) -> str:
@@ -74,6 +73,7 @@ class Table:
         self._playing = False
         batch.begin(batch.slots, position)
         self._started = self._playing = True
+        self._seat = int(batch.states["seat"][0]) if batch.opponent is not None else NOBODY
         if self._watched:
             self.render()
 
@@ -98,15 +98,22 @@ class Table:
         game, batch = self.game, self._batch
         if type(action) is not int or not 0 <= action < game.actions:
             action = self._checked(action)
-        if self._direct:
+        if batch.strict:
+            batch.play(batch.slots, [action])
+            observation, mask, outcome = self._show(MOVER)
+        else:
             observation, mask = np.empty(game.shape, np.int8), np.empty(game.actions, np.int8)
             outcome = batch.kernels.step_one(batch.states, action, observation, mask)
-        else:
-            batch.play(batch.slots, [action])
+        if batch.opponent is not None and (outcome[3] or outcome[2] != self._seat):
             self._playing = False  # If the opponent raises, the caller must not move for it.
-            batch.reply()
-            observation, mask, outcome = self._show(NOBODY)
-            if self._watched:
-                self.render()
+            while not outcome[3] and outcome[2] != self._seat:
+                # The views are the opponent's, and nobody else will see them.
+                actions = batch.opponent.act(observation[None], mask[None], batch.slots.copy())
+                batch.play(batch.slots, actions, by_caller=False)
+                observation, mask, outcome = self._show(MOVER)
+            if outcome[2] != self._seat:
+                observation, mask, outcome = self._show(NOBODY)
+        if self._watched:
+            self.render()
         self._playing = not outcome[3]
         return observation, mask, outcome

@@ -57,7 +57,7 @@ def draughts(boards, masks, on):
     assert boards[:, :4].sum(axis=1).max() == 1
     assert not boards[:, :6, LIGHT].any()
     assert counts(boards[:, :4]).reshape(-1, 2, 2).sum(axis=2).max() <= 12
-    assert not (boards[:, 0, 0].any() or boards[:, 2, 7].any())  # They would have been crowned.
+    assert not boards[:, [0, 2], [0, 7]].any()  # Those men would have been crowned.
 
 
 def dilemma(boards, masks, on):

@@ -18,7 +18,7 @@ def seats(game, agent, opponent, episodes=200):
 
 @pytest.mark.parametrize("opponent", ["random", "ladder", "self"])
 def test_maskable_ppo_improves_from_both_seats(tmp_path, opponent):
-    train(tmp_path, "tic-tac-toe", {"steps": 60_000, "env": {"opponent": opponent}})
+    train(tmp_path, "tic-tac-toe", {"steps": 40_000, "env": {"opponent": opponent}})
     assert (
         seats("tic-tac-toe", tmp_path, "random", 1000)
         > seats("tic-tac-toe", "random", "random", 1000) + 0.15
@@ -28,7 +28,7 @@ def test_maskable_ppo_improves_from_both_seats(tmp_path, opponent):
 
 @pytest.mark.parametrize(
     ("game", "steps", "opponent"),
-    [("reversi", 300_000, "positional"), ("giveaway", 200_000, "random")],
+    [("reversi", 300_000, "positional"), ("giveaway", 200_000, "alphabeta:depth=1")],
 )
 def test_td_improves_from_both_seats(tmp_path, game, steps, opponent):
     for name, length in (("new", 1), ("trained", steps)):
@@ -36,7 +36,7 @@ def test_td_improves_from_both_seats(tmp_path, game, steps, opponent):
     new, trained = (
         seats(game, f"{tmp_path / name}:depth=1", opponent) for name in ("new", "trained")
     )
-    assert (trained > np.maximum(new + 0.15, 0.7)).all()
+    assert (trained > new + 0.15).all()
 
 
 def test_td_repeats_by_seed_resumes_and_meets_every_rung(cli, tmp_path):

@@ -111,6 +111,7 @@ class Duel(Game):
             raise InputError("no shot is fired until all ships are placed")
         if len(shots):
             replay(seas, player, shots)
+            seas["fired_at"][player, shots] = True
 
     def read_position(self, text: str, states: Array) -> None:
         *texts, mover = (part.strip() for part in text.split("="))

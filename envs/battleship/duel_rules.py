@@ -16,11 +16,11 @@ from plygym.envs.battleship.harbour import (
     open_harbour,
     place,
 )
-from plygym.envs.battleship.sea import WATER, Mark
+from plygym.envs.battleship.sea import Mark
 from plygym.envs.bits import Array, has, unsigned, wide
 from plygym.envs.chance import below
 from plygym.envs.jit import rule
-from plygym.envs.planes import fill
+from plygym.envs.planes import fill, mark_equal
 from plygym.envs.state import End, Rules, declare, forfeit, state_dtype
 
 Duel = Any  # One record of `duel_dtype`, in compiled code.
@@ -64,7 +64,7 @@ def _shoot(duel: Duel, sea: Harbour, cell: int) -> None:
     if shooter == duel.mover:
         duel.wasted = sea.seen[cell] != Mark.UNKNOWN
     hit = battle.fire(sea, cell)
-    sea.shots += 1
+    sea.shots, sea.fired_at[cell] = sea.shots + 1, True
     if duel.solo:
         if sea.unhit == 0 or battle.is_out_of_shots(sea):
             duel.end, duel.score[0] = End.TERMINATED, sea.shots + sea.unhit
@@ -102,9 +102,9 @@ def mask(duel: Duel, legal: Array) -> None:
     if _is_placing(duel, duel.player):
         for vertical in range(2):
             for row in range(own.rows):
-                first = (vertical * own.rows + row) * own.columns
+                first, starts = (vertical * own.rows + row) * own.columns, own.legal[vertical, row]
                 for column in range(own.columns):
-                    legal[first + column] = has(own.legal[vertical, row], column)
+                    legal[unsigned(first + column)] = has(starts, column)
     else:
         fill(legal, 0)
         battle.mask(duel.seas[_target(duel, duel.player)], legal[: own.rows * own.columns])
@@ -114,14 +114,11 @@ def mask(duel: Duel, legal: Array) -> None:
 def observe(duel: Duel, player: int, planes: Array) -> None:
     own, past = duel.seas[player], len(planes)
     battle.observe(duel.seas[_target(duel, player)], player, planes)
-    ships, denied, fired = planes[past + OWN_SHIPS], planes[past + DENIED], planes[past + FIRED_AT]
-    for cell in range(len(fired)):
-        fired[cell] = (own.seen[cell] != Mark.UNKNOWN) & (own.seen[cell] != Mark.EMPTY)
-    for row in range(own.rows):
-        for column in range(own.columns):
-            cell = unsigned(row * own.columns + column)
-            ships[cell] = 0 if own.ship_at[cell] == WATER else own.length[own.ship_at[cell]]
-            denied[cell] = has(own.blocked[row], column)
+    ships = planes[past + OWN_SHIPS]
+    for cell in range(len(ships)):
+        ships[cell] = own.lengths[cell]
+    mark_equal(planes[past + DENIED], own.denied, 1)
+    mark_equal(planes[past + FIRED_AT], own.fired_at, 1)
     fill(planes[past + TO_PLACE], own.length[own.placed] if _is_placing(duel, player) else 0)
 
 

@@ -11,9 +11,10 @@ import numpy as np
 
 from plygym.envs.battleship.placement import berths_in, clear_sea, moor
 from plygym.envs.battleship.rules import launch
-from plygym.envs.battleship.sea import sea_fields
+from plygym.envs.battleship.sea import hull_of, sea_fields, with_halo
 from plygym.envs.bits import ALL, ZERO, bit, has, lowest, quotient, span, wide
 from plygym.envs.jit import rule
+from plygym.envs.planes import fill
 from plygym.envs.state import state_dtype
 
 Harbour = Any  # One record of `harbour_dtype`, in compiled code: a sea, and more.
@@ -28,6 +29,10 @@ def harbour_dtype(rows: int, columns: int, ships: int) -> np.dtype[np.void]:
     return state_dtype(
         *fields,
         ("placed", "i2"),
+        # By cell, as their owner sees them.
+        ("lengths", "u1", shapes["seen"]),
+        ("denied", "u1", shapes["seen"]),
+        ("fired_at", "u1", shapes["seen"]),
         ("plan", "i2", shapes["length"]),
         ("first_plan", "i2", shapes["length"]),
         ("tried", "i2", shapes["length"]),  # how far the search has gone with each ship
@@ -159,6 +164,25 @@ def _survey(harbour: Harbour, wanted: int) -> None:
 
 
 @rule
+def _clear_charts(harbour: Harbour) -> None:
+    for chart in (harbour.lengths, harbour.denied, harbour.fired_at):
+        fill(chart, 0)
+    launch(harbour, 0)
+
+
+@rule
+def _chart(harbour: Harbour, ship: int) -> None:
+    hull = hull_of(harbour, ship)
+    top, left, bottom, right = with_halo(harbour, hull)
+    for row in range(top, bottom):
+        for column in range(left, right):
+            harbour.denied[row * harbour.columns + column] = True
+            if hull[0] <= row < hull[2] and hull[1] <= column < hull[3]:
+                harbour.lengths[row * harbour.columns + column] = harbour.length[ship]
+                harbour.ship_at[row * harbour.columns + column] = ship
+
+
+@rule
 def place(harbour: Harbour, berth: int) -> None:
     """Put the next ship at a legal berth, unless it is `NO_BERTH`, and survey for the next."""
     for wanted in (berth, NO_BERTH):  # A loop, so that the survey is compiled once.
@@ -169,8 +193,10 @@ def place(harbour: Harbour, berth: int) -> None:
         _put(harbour, harbour.placed, berth)
         keep_plan(harbour)
         harbour.placed += 1
-    _moor_all(harbour, harbour.placed, -1)
-    launch(harbour, harbour.placed)
+    if berth == NO_BERTH:
+        _clear_charts(harbour)
+    for ship in range(0 if berth == NO_BERTH else harbour.placed - 1, harbour.placed):
+        _chart(harbour, ship)
 
 
 @rule
@@ -181,5 +207,4 @@ def open_harbour(harbour: Harbour) -> None:
     for vertical in range(2):
         for row in range(harbour.rows):
             harbour.legal[vertical, row] = harbour.first_legal[vertical, row]
-    clear_sea(harbour)
-    launch(harbour, 0)
+    _clear_charts(harbour)

@@ -1,0 +1,21 @@
+import copy
+
+import gymnasium as gym
+import numpy as np
+
+import plygym  # noqa: F401
+
+
+def test_a_large_batch_never_writes_over_what_a_caller_still_holds():
+    envs = gym.make_vec("plygym/Colobok-v0", 2000)
+    twin, kept, wanted, addresses = copy.deepcopy(envs), [], [], set()
+    envs.reset(seed=0), twin.reset(seed=0)
+    for step in range(12):
+        actions = np.full(2000, step % 4)
+        observations = envs.step(actions)[0]
+        addresses.add(observations.ctypes.data)
+        wanted.append(twin.step(actions)[0][7, 1:].copy())
+        # Only a corner of it stays, by a view, a buffer or a copy.
+        kept.append([np.asarray, memoryview, np.copy, np.copy][step % 4](observations[7, 1:]))
+    assert np.array_equal(kept, wanted)
+    assert len(addresses) < 12
