@@ -51,9 +51,13 @@ _NETWORKS: dict[str, Preset] = {
     "battleship-duel": {**_BATTLESHIP, "env": {"opponent": "hunt-random", "hit_reward": 1.0}},
     "minesweeper": _MINESWEEPER,
     # A step costs by its cells, so these take about as long.
-    "minesweeper-intermediate": {**_MINESWEEPER, "steps": 1_200_000},
-    "minesweeper-expert": {**_MINESWEEPER, "steps": 700_000, "minibatch": 128},
-    "nim": {**_SMALL_GAME, "steps": 1_000_000, "env": {"opponent": "grundy:epsilon=0.3"}},
+    "minesweeper-intermediate": {**_MINESWEEPER, "steps": 1_000_000, "minibatch": 128},
+    "minesweeper-expert": {**_MINESWEEPER, "steps": 500_000, "minibatch": 128},
+    "nim": {
+        **_SMALL_GAME,
+        "steps": 1_000_000,
+        "env": {"opponent": ["random", "grundy:epsilon=0.2"]},
+    },
     "tic-tac-toe": {**_SMALL_GAME, "steps": 400_000, "env": {"opponent": "ladder"}},
     "gomoku": {
         **_BOARD_GAME,
@@ -115,8 +119,15 @@ _EXACT = {
 _TABLES: dict[str, Preset] = {
     "nim": _EXACT,
     "tic-tac-toe": _EXACT,
-    # Hundreds of groups share each weight, so the steps must be smaller.
-    "gomoku": {**_TD, "steps": 8_000_000, "learning_rate": 0.015},
+    # Threats decide the game, so the values that it learns from must see the reply to a move.
+    "gomoku": {
+        **_TD,
+        "steps": 4_500_000,
+        "lookahead": 2,
+        "learning_rate": 0.03,
+        "gae_lambda": 0.7,
+        "exploration": 0.15,
+    },
 }
 
 

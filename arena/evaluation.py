@@ -12,7 +12,14 @@ from plygym.arena.episodes import new_tally, play_episodes
 from plygym.arena.result import Match, Result
 from plygym.arena.threads import worker_count
 from plygym.arena.venue import Measurement, spread, venue
-from plygym.envs.agent import AgentSpec, register_agent, registered_agents, resolve
+from plygym.envs.agent import (
+    AgentSpec,
+    agent_names,
+    pretrained,
+    register_agent,
+    registered_agents,
+    resolve,
+)
 from plygym.envs.bits import Array
 from plygym.envs.catalogue import find_game
 from plygym.envs.engine import Setup
@@ -102,7 +109,7 @@ def _portable(game: str, options: dict[str, Any], agent: AgentSpec) -> tuple[Any
         name = str(spec).partition(":")[0].strip() if isinstance(spec, str | os.PathLike) else ""
         if name in registered:
             needed[name] = registered[name]
-        elif name not in find_game(game)[0].agents and os.path.exists(name):
+        elif name not in (*agent_names(game), *pretrained(game)) and os.path.exists(name):
             return os.path.abspath(spec)
         return spec
 

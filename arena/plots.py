@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from plygym.arena.tables import Plot, Table
 from plygym.envs.options import one_of
+
+_MOST_BARS = 5
 
 
 def check_kind(path: Path) -> None:
@@ -21,7 +24,16 @@ def check_kind(path: Path) -> None:
 def _draw(axes: Axes, table: Table, plot: Plot) -> None:
     columns = {name: [row[index] for row in table.rows] for index, name in enumerate(table.columns)}
     across, style = columns[plot.across], "steps-mid" if plot.as_steps else "default"
-    drawn = [axes.plot(across, columns[name], drawstyle=style)[0] for name in plot.lines]
+    drawn: list[Any]
+    if plot.as_steps and len(across) <= _MOST_BARS:
+        width, places = 0.8 / len(plot.lines), np.arange(len(across))
+        drawn = [
+            axes.bar(places - 0.4 + width * index, columns[name], width, align="edge")
+            for index, name in enumerate(plot.lines)
+        ]
+        axes.set_xticks(places, [f"{value:g}" for value in across])
+    else:
+        drawn = [axes.plot(across, columns[name], drawstyle=style)[0] for name in plot.lines]
     for index, name in enumerate(plot.dots):
         # Dots take the colour of the line whose name theirs begins with.
         line = next((i for i, each in enumerate(plot.lines) if name.startswith(f"{each} ")), index)
@@ -34,7 +46,7 @@ def _draw(axes: Axes, table: Table, plot: Plot) -> None:
     for label, name in zip(legend.get_texts(), names, strict=True):
         label.set(text=name if len(name) <= 40 else f"{name[:39]}…", parse_math=False)
     axes.set_title(plot.title, parse_math=False)
-    axes.set(xlabel=plot.across, xscale="log" if plot.logarithmic else "linear")
+    axes.set(xlabel=plot.across, **({"xscale": "log"} if plot.logarithmic else {}))
     axes.grid(alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
 

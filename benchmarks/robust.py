@@ -26,7 +26,7 @@ def main() -> None:
     results = {"robust": [], "posterior": []}
     for placement in equilibrium()["shots"]:
         for attacker, each in results.items():
-            each.append(shots(attacker, placement, 500))
+            each.append(shots(attacker, placement, 300))
         print_row(f"`{placement}`", *(mean(each[-1]) for each in results.values()))
     # The placements differ, but episode k of each has the same seed, so the two pair up.
     ours, theirs = (max(each, key=lambda result: result.scores.mean()) for each in results.values())
@@ -37,4 +37,4 @@ def main() -> None:
     )
     print_header("Attacker", "against the `robust` placement")
     for attacker in [*CATALOGUE["battleship"].agents, "posterior:prior=robust", "pretrained"]:
-        print_row(f"`{attacker}`", mean(shots(attacker, "robust", 800)))
+        print_row(f"`{attacker}`", mean(shots(attacker, "robust", 600)))

@@ -172,6 +172,9 @@ class Kernels:
         self.step_one = kernel(step_one, variant=dtype)
         self.show_one = kernel(show_one, variant=dtype)
 
+    def __deepcopy__(self, memo: object) -> "Kernels":
+        return self
+
     def __reduce__(self) -> tuple[Any, ...]:
         # An unpickled kernel would compile again.
         return kernels_for, (self.rules, self.dtype)

@@ -290,6 +290,7 @@ def test_several_seeds_give_their_spread_and_curves(cli, tmp_path):
     assert weights(tmp_path / "alone") == weights(tmp_path / "many/seed-5")
     assert "--resume or --overwrite" in cli.refusal(*BRIEFLY, "--seeds", 9, "--out", "many")
     assert not (tmp_path / "many/seed-0").exists()
+    assert "holds other files" in cli.refusal(*BRIEFLY, "--seeds", 2, "--out", "alone")
     cli.text("train", "battleship", "--resume", "--out", "many", "--steps", 4096, "--episodes", 10)
     assert [runs.read_checkpoint(each).steps for each in tmp_path.glob("many/seed-*")] == [4096] * 2
 

@@ -137,8 +137,8 @@ def _folders(
     if seeds is None:
         stored = sorted(top.glob("seed-*/run.json")) if resume else []
         return {record.parent: None for record in stored} or {top: first}
-    if (top / "run.json").exists():
-        raise InputError(f"{top} holds a single run; choose another --out for --seeds")
+    if any(each.name != _CURVES and not each.match("*seed-*") for each in top.glob("*")):
+        raise InputError(f"{top} holds other files than runs of --seeds; choose another --out")
     numbers = range(first or 0, (first or 0) + whole("seeds", seeds, 1, _MOST_SEEDS))
     return {top / f"seed-{number}": number for number in numbers}
 

@@ -49,6 +49,7 @@ class Sitting:
         if self._levels_left():
             options["level"] += 1
         self.match, self.flags = Match(self.entry.id, options, match.seed + 1, match.players), set()
+        self.file = None  # A save of the last game stays as it is.
         return self.heading()
 
     def _levels_left(self) -> int:
