@@ -132,4 +132,4 @@ _TABLES: dict[str, Preset] = {
 
 
 def preset(game: str, algo: Any) -> Preset:
-    return _TABLES.get(game, _TD) if algo == "td" else _NETWORKS[game]
+    return _TABLES.get(game, _TD) if algo == "td" and CATALOGUE[game].tactics else _NETWORKS[game]

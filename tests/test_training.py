@@ -251,7 +251,7 @@ def test_sb3s_other_algorithms_learn_and_resume(cli, algo):
         10,
     ]
     brief = ["--algo", algo, "--envs", 16, "--rollout", 4, "--minibatch", 64, "--gamma", 0]
-    document = cli.json("train", *against, *brief, "--steps", 3200)
+    document = cli.json("train", *against, *brief, "--steps", 3200, "--learning-rate", 0.01)
     assert document["results"][-1]["mean"] == 5
     assert algo in document["results"][-1]["about"]
     assert cli.json("train", *against, "--resume", "--steps", 3264)["steps"] == 3264
@@ -281,18 +281,19 @@ def test_a_symmetric_agent_plays_a_turned_board_in_the_turned_way(tmp_path):
 
 
 def test_several_seeds_give_their_spread_and_curves(cli, tmp_path):
-    document = cli.json(*BRIEFLY, "--seeds", 2, "--seed", 4, "--out", "many")
+    brief = [*BRIEFLY, "--steps", 4096]
+    document = cli.json(*brief, "--seeds", 2, "--seed", 4, "--out", "many")
     means = [each["mean"] for each in document["results"][-2:]]
     assert document["runs"]["std"] == pytest.approx(np.std(means, ddof=1))
-    assert [curve[-1][0] for curve in document["curves"].values()] == [2048, 2048]
+    assert [curve[-1][0] for curve in document["curves"].values()] == [4096, 4096]
     assert (tmp_path / "many/curves.png").read_bytes().startswith(b"\x89PNG")
-    cli.text(*BRIEFLY, "--seed", 5, "--out", "alone")
+    cli.text(*brief, "--seed", 5, "--out", "alone")
     assert weights(tmp_path / "alone") == weights(tmp_path / "many/seed-5")
-    assert "--resume or --overwrite" in cli.refusal(*BRIEFLY, "--seeds", 9, "--out", "many")
+    assert "--resume or --overwrite" in cli.refusal(*brief, "--seeds", 9, "--out", "many")
     assert not (tmp_path / "many/seed-0").exists()
-    assert "holds other files" in cli.refusal(*BRIEFLY, "--seeds", 2, "--out", "alone")
-    cli.text("train", "battleship", "--resume", "--out", "many", "--steps", 4096, "--episodes", 10)
-    assert [runs.read_checkpoint(each).steps for each in tmp_path.glob("many/seed-*")] == [4096] * 2
+    assert "holds other files" in cli.refusal(*brief, "--seeds", 2, "--out", "alone")
+    cli.text("train", "battleship", "--resume", "--out", "many", "--steps", 6144, "--episodes", 10)
+    assert [runs.read_checkpoint(each).steps for each in tmp_path.glob("many/seed-*")] == [6144] * 2
 
 
 def test_an_exported_run_plays_the_same(cli, run, tmp_path):

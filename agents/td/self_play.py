@@ -127,11 +127,12 @@ def _kernel(
 
 class TableTrainer(Trainer):
     def prepare(self, saved: Checkpoint | None, device: str) -> None:
+        design = design_for(self.game)
         if self.run.settings.imitate is not None or device != "cpu":
             raise InputError("algo td learns from its own play on the CPU: drop imitate and device")
         if self.run.env_options.get("opponent", "self") != "self":
             raise InputError("algo td plays itself, and takes no other opponent")
-        self.tables = build_tables(design_for(self.game), self.game.shape, self.game.shape)
+        self.tables = build_tables(design, self.game.shape, self.game.shape)
         self.squares = np.full_like(self.tables.weights, _FIRST_SQUARES)
         if saved:
             saved.fill({"tables": self.tables.weights}, self.folder)
