@@ -161,14 +161,14 @@ def create(folder: Path, run: Run, checkpoint: Checkpoint, overwrite: bool) -> N
         draft.rename(folder)
 
 
-def export(source: Path, folder: Path, overwrite: bool) -> None:
-    """Copy a run without what only training needs. Tables keep half of their digits."""
+def export(source: Path, folder: Path, half: bool, overwrite: bool) -> None:
+    """Copy a run without what only training needs, and if `half` with 16 bits a weight."""
     run, checkpoint = read_run(source), read_checkpoint(source)
     if folder.resolve() == source.resolve():
         raise InputError("a run cannot be exported over itself")
     if (folder / RECORD).exists() and not overwrite:
         raise InputError(f"{folder} holds a run already; add --overwrite")
     weights = checkpoint.network
-    if run.settings.algo == "td":
+    if half:
         weights = {name: each.clip(-6e4, 6e4).astype(np.float16) for name, each in weights.items()}
     create(folder, run, replace(checkpoint, network=weights, optimizer={}), overwrite)

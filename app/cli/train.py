@@ -196,7 +196,8 @@ def _learn(folders: list[Path], device: str, to_go_on: str) -> None:
 def export(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
     out: Annotated[Path, typer.Argument(metavar="DIR", help="The folder to make.")],
+    half: Annotated[bool, typer.Option("--half", help="Round the weights to 16 bits.")] = False,
     overwrite: _Overwrite = False,
 ) -> None:
     """Copy a run without its logs and its optimizer's state, to pass on or to ship."""
-    import_extra("plygym.agents.runs", "train", "exporting").export(run, out, overwrite)
+    import_extra("plygym.agents.runs", "train", "exporting").export(run, out, half, overwrite)
