@@ -31,7 +31,7 @@ def main() -> None:
     # The placements differ, but episode k of each has the same seed, so the two pair up.
     ours, theirs = (max(each, key=lambda result: result.scores.mean()) for each in results.values())
     print_row(
-        "the worst of each, and their paired difference",
+        "worst less worst, paired",
         with_margin(*student(ours.scores - theirs.scores)),
         "",
     )

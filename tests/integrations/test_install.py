@@ -25,7 +25,7 @@ def run(*command, cwd):
 
 def test_from_a_wheel_and_from_a_git_url(tmp_path):
     project = shutil.copytree(ROOT / "examples/own_project", tmp_path / "project")
-    python, url = tmp_path / "venv/bin/python", f"git+{ROOT.as_uri()}"
+    python, url = tmp_path / "venv/bin/python", f"git+file://localhost{ROOT}"
     pip = python, "-m", "pip", "install", "--constraint", ROOT / "constraints.txt"
 
     def installed():
