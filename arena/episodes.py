@@ -15,6 +15,8 @@ from plygym.envs.state import RANDOM_SEAT, End
 
 _BATCH_BYTES = 8 << 20
 _BATCH_GAMES = 2048
+# A round of the dilemma is so little work that threads with fewer games only fight over the GIL.
+_SHORT_STEPS_A_THREAD = 16_000
 _TALLY = np.dtype([("score", "f8"), ("fouls", "i4"), ("truncated", "?")])
 _MATCH_TALLY = np.dtype(
     [
@@ -52,7 +54,9 @@ def play_episodes(
         for spec, each in sides
     ):
         workers = 1
-    size = min(episodes, batch_size or _even_batches(setup, episodes, min(workers, episodes)))
+    fewest = _SHORT_STEPS_A_THREAD if setup.game.entry.simultaneous else 1
+    workers = min(workers, max(1, episodes // fewest)) if batch_size is None else workers
+    size = min(episodes, batch_size or _even_batches(setup, episodes, workers, fewest))
     share, tally, approximated = Share(episodes, size), new_tally(setup, episodes), []
 
     def work(worker: int) -> None:
@@ -82,9 +86,9 @@ def is_named(spec: Any) -> bool:
     )
 
 
-def _even_batches(setup: Setup, episodes: int, workers: int) -> int:
+def _even_batches(setup: Setup, episodes: int, workers: int, fewest: int) -> int:
     """A batch size that keeps all workers busy to the end."""
-    roomy = max(1, min(_BATCH_GAMES, _BATCH_BYTES // setup.bytes_per_game))
+    roomy = max(fewest, min(_BATCH_GAMES, _BATCH_BYTES // setup.bytes_per_game))
     rounds = -(-episodes // (roomy * workers))
     return -(-episodes // (rounds * workers))
 

@@ -51,6 +51,9 @@ def threads() -> None:
             200,
         ),
         "tournament, the dilemma": partial(plygym.tournament, "prisoners-dilemma"),
+        "the same, 32,000 matches a pair": partial(
+            plygym.tournament, "prisoners-dilemma", ["random", "grudger", "analyser"], 32_000
+        ),
     }
     print_header("Job", "seconds on one thread", "on two", "gain")
     pinned = os.sched_getaffinity(0)
