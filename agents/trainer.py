@@ -33,9 +33,8 @@ class Trainer(ABC):
     def __init__(self, run: Run, folder: Path, device: str = "cpu", resume: bool = False) -> None:
         self.run, self.folder = run, folder
         self.options = run.measured_options()
-        setup = match_setup(
-            run.env_id, self.options
-        )  # What cannot be measured is not worth training.
+        # What cannot be measured is not worth training.
+        setup = match_setup(run.env_id, self.options)
         self.game, self.opening = setup.game, setup.opening
         saved = runs.read_checkpoint(folder) if resume else None
         self.steps = saved.steps if saved else 0

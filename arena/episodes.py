@@ -50,7 +50,7 @@ def play_episodes(
     # An object of the caller's may not be safe to share, and Python code gains nothing by it.
     sides = [(agent, first_player), (setup.opponent, first_opponent)]
     if not all(
-        spec is None or (is_named(spec) and getattr(each, "parallel", False))
+        spec is None or (_is_named(spec) and getattr(each, "parallel", False))
         for spec, each in sides
     ):
         workers = 1
@@ -77,10 +77,10 @@ def play_episodes(
     return tally, sum(approximated) if approximated else None
 
 
-def is_named(spec: Any) -> bool:
+def _is_named(spec: Any) -> bool:
     """Whether each `resolve` of a spec builds a new agent."""
     return (
-        all(map(is_named, spec))
+        all(map(_is_named, spec))
         if isinstance(spec, list | tuple)
         else isinstance(spec, str | os.PathLike)
     )

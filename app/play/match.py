@@ -48,12 +48,8 @@ class Match:
     ) -> None:
         """`players` has an agent's spec for each seat, or None for a person."""
         self._setup = replace(Setup.parse(name, options), opponent=None, seat=NOBODY, strict=True)
-        self.game, self.options, self.seed, self.players = (
-            self._setup.game,
-            options,
-            seed,
-            list(players),
-        )
+        self.game, self.options = self._setup.game, options
+        self.seed, self.players = seed, list(players)
         self._has_attacker = self.game.entry.score is Score.SHOTS_SURVIVED
         if len(self.players) != self.game.entry.players + self._has_attacker:
             raise InputError(f"{self.game.entry.name} is not played by {len(self.players)}")
@@ -177,7 +173,7 @@ class Match:
         return "a secret move" if is_secret else move
 
     def check_agent(self, spec: str) -> None:
-        resolve(spec, self.game.briefing())
+        self._mind(self.viewer, spec)  # Kept, so that the first hint need not build it again.
 
     def hint(self, spec: str) -> str:
         if not self.awaits_person:
