@@ -9,8 +9,19 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from plygym.envs.bits import Array
+from plygym.envs.engine import reset_options
+from plygym.envs.errors import InputError
 from plygym.envs.seeds import Job, first_seed
-from plygym.envs.vector import GameVectorEnv
+from plygym.envs.vector import GameVectorEnv, Info
+
+
+def _by_game(info: Info, slots: Array) -> list[Info]:
+    """Some games' rows of a vector env's info, as their lone envs would give them."""
+    infos = [{"action_mask": mask} for mask in info["action_mask"][slots]]
+    for key in info.keys() & {"illegal", "wasted", "player"}:
+        for each, value in zip(infos, info[key][slots].tolist(), strict=True):
+            each[key] = value
+    return infos
 
 
 class GameVecEnv(VecEnv):
@@ -29,12 +40,25 @@ class GameVecEnv(VecEnv):
     def reset(self) -> Array:
         # With seed + i, runs seeded 0 and 1 would share nearly all their games.
         seed = None if self._seeds[0] is None else first_seed(Job.TRAINING, self._seeds[0])
-        observations, info = self.env.reset(seed=seed, options=self._options[0])
-        self._masks: Array = info["action_mask"]
-        self._returns[:] = self._lengths[:] = 0
+        if len(self._options) != self.num_envs:
+            raise InputError(f"{len(self._options)} options were set for {self.num_envs} games")
+        positions = [reset_options(each, ["position"]).get("position") for each in self._options]
+        observations = self._reset(np.ones(self.num_envs, np.bool_), seed, positions)
         self._reset_seeds()
         self._reset_options()
         return observations
+
+    def _reset(self, chosen: Array, seed: Any, position: Any) -> Array:
+        options = {"reset_mask": chosen, "position": position}
+        observations, info = self.env.reset(seed=seed, options=options)
+        self._masks: Array = self.env.action_masks()
+        self._returns[chosen] = self._lengths[chosen] = 0
+        self._note_resets(info, chosen.nonzero()[0])
+        return observations
+
+    def _note_resets(self, info: Info, slots: Array) -> None:
+        for slot, each in zip(slots.tolist(), _by_game(info, slots), strict=True):
+            self.reset_infos[slot] = each
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions
@@ -45,19 +69,23 @@ class GameVecEnv(VecEnv):
         self._returns += rewards
         self._lengths += 1
         over = terminated | truncated
-        infos: list[dict[str, Any]] = [{"illegal": flag} for flag in info["illegal"].tolist()]
-        for slot in over.nonzero()[0].tolist():
-            final = info["final_info"]
-            episode = {"r": float(self._returns[slot]), "l": int(self._lengths[slot])}
-            if "score" in final and final["_score"][slot]:
-                episode["score"] = float(final["score"][slot])
-            infos[slot] = {
-                "illegal": bool(final["illegal"][slot]),
-                "terminal_observation": info["final_obs"][slot],
-                "TimeLimit.truncated": bool(truncated[slot] and not terminated[slot]),
-                "episode": episode,
-            }
-            self._returns[slot] = self._lengths[slot] = 0
+        infos: list[Info] = [{"illegal": flag} for flag in info["illegal"].tolist()]
+        for key in info.keys() & {"wasted", "player"}:
+            for each, value in zip(infos, info[key].tolist(), strict=True):
+                each[key] = value
+        if over.any():
+            slots, final = over.nonzero()[0], info["final_info"]
+            self._note_resets(info, slots)
+            for slot, last in zip(slots.tolist(), _by_game(final, slots), strict=True):
+                episode = {"r": float(self._returns[slot]), "l": int(self._lengths[slot])}
+                if "score" in final and final["_score"][slot]:
+                    episode["score"] = last["score"] = float(final["score"][slot])
+                infos[slot] = last | {
+                    "terminal_observation": info["final_obs"][slot],
+                    "TimeLimit.truncated": bool(truncated[slot] and not terminated[slot]),
+                    "episode": episode,
+                }
+            self._returns[slots] = self._lengths[slots] = 0
         return observations, rewards.astype(np.float32), over, infos
 
     def action_masks(self) -> Array:
@@ -66,12 +94,26 @@ class GameVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
     ) -> Any:
-        """Call a method of the vector env that gives a row for each game, and pick rows."""
-        method = (
-            self.action_masks if method_name == "action_masks" else getattr(self.env, method_name)
-        )
+        """`action_masks`, `render` or `reset`, for each game in `indices` and for no other."""
+        slots = self._get_indices(indices)
+        if method_name == "reset":
+            return self._reset_each(list(slots), *arguments, **keywords)
+        if method_name not in ("action_masks", "render"):
+            raise AttributeError(
+                f"env_method takes action_masks, render and reset, not {method_name!r}"
+            )
+        method = self.env.render if method_name == "render" else self.action_masks
         rows = method(*arguments, **keywords)
-        return rows if indices is None else [rows[slot] for slot in self._get_indices(indices)]
+        return rows if indices is None else [rows[slot] for slot in slots]
+
+    def _reset_each(
+        self, slots: list[int], *, seed: int | None = None, options: Info | None = None
+    ) -> list[tuple[Array, Info]]:
+        chosen = np.zeros(self.num_envs, np.bool_)
+        chosen[slots] = True
+        position = reset_options(options, ["position"]).get("position")
+        observations = self._reset(chosen, [seed] * self.num_envs, position)
+        return [(observations[slot], self.reset_infos[slot]) for slot in slots]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         name = f"single_{attr_name}" if attr_name.endswith("_space") else attr_name

@@ -42,7 +42,8 @@ _LAZY = {
 }
 
 for _entry in CATALOGUE.values():
-    register_variant(_entry.id, _entry.name)
+    for _id, _options in _entry.ids.items():
+        register_variant(_id, _entry.name, **_options)
 
 
 def __getattr__(name: str) -> Any:

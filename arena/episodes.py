@@ -111,7 +111,7 @@ def _move(batch: Batch, agent: Agent) -> int:
 def _record(states: Array, tally: Array) -> None:
     games, seats = np.arange(len(states)), np.maximum(states["seat"], 0)
     tally["score"], tally["fouls"] = states["score"][games, seats], states["fouls"][games, seats]
-    tally["truncated"] = states["end"] == End.TRUNCATED
+    tally["truncated"] = np.isin(states["end"], (End.TRUNCATED, End.TIMED_OUT))
     if tally.dtype == _MATCH_TALLY:
         tally["seat"], tally["trace"] = seats, states["trace"]
         tally["opponent_score"] = states["score"][games, 1 - seats]

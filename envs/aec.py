@@ -1,5 +1,6 @@
 """Any two-player game as a PettingZoo AEC env."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,19 @@ from plygym.envs.engine import Setup
 from plygym.envs.errors import InputError, unknown
 from plygym.envs.kernels import Outcome
 from plygym.envs.render import METADATA
-from plygym.envs.state import NOBODY, End
+from plygym.envs.state import NOBODY, End, is_terminal
 from plygym.envs.table import Table
 
 AGENTS = ("player_0", "player_1")
 
 View = dict[str, Array]
+
+
+def without_test_key(options: Any) -> Any:
+    """PettingZoo's own tests reset with an option named "options", which must not raise."""
+    if not isinstance(options, Mapping):
+        return options
+    return {name: value for name, value in options.items() if name != "options"}
 
 
 class GameAECEnv(Table, AECEnv):  # type: ignore[misc]
@@ -54,7 +62,7 @@ class GameAECEnv(Table, AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        self._start(seed, options)
+        self._start(seed, without_test_key(options))
         self.agents = list(AGENTS)
         self.rewards = dict.fromkeys(AGENTS, 0.0)
         self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
@@ -88,7 +96,7 @@ class GameAECEnv(Table, AECEnv):  # type: ignore[misc]
         self._accumulate_rewards()
         self._owed = True
         if end:
-            self.terminations = dict.fromkeys(AGENTS, end == End.TERMINATED)
+            self.terminations = dict.fromkeys(AGENTS, is_terminal(end))
             self.truncations = dict.fromkeys(AGENTS, end == End.TRUNCATED)
             self.infos = {
                 agent: self.infos[agent]
@@ -97,10 +105,16 @@ class GameAECEnv(Table, AECEnv):  # type: ignore[misc]
             }
 
     def observe(self, agent: str) -> View:
-        """A player's view. The mask is empty unless that player is to move."""
+        """A player's view. The mask is empty unless that player is still to move.
+
+        Where both choose at once, both are to move at the start of a round.
+        """
         if agent not in AGENTS:
             raise unknown("agent", agent, AGENTS)
-        observation, mask, _ = self._show(AGENTS.index(agent))
+        player = AGENTS.index(agent)
+        observation, mask, outcome = self._show(player)
+        if self.game.entry.simultaneous and player > outcome[2]:
+            mask = self.action_masks()
         return {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[View | None, float, bool, bool, dict[str, Any]]:

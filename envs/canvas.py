@@ -23,9 +23,17 @@ _FLAG = (0.34, 0.18), (0.76, 0.36), (0.34, 0.54), (0.34, 0.84)
 
 
 @cache
-def font(size: int) -> pygame.font.Font:
+def _font(size: int) -> pygame.font.Font:
     pygame.font.init()
     return pygame.font.Font(None, size)
+
+
+def font(size: int) -> pygame.font.Font:
+    try:
+        _font(size).get_height()
+    except pygame.error:  # Anybody's `pygame.quit()` spoils the fonts that were made before it.
+        _font.cache_clear()
+    return _font(size)
 
 
 @lru_cache(maxsize=4096)

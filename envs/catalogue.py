@@ -250,6 +250,7 @@ _ENTRIES = [
         },
         ("random", "shortest-path", "cautious", "planner"),
         episodes=1000,
+        earlier_versions=({"timeout_loses": False},),
     ),
 ]
 CATALOGUE = {entry.name: entry for entry in _ENTRIES}

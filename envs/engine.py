@@ -1,5 +1,6 @@
 """A batch of games. Every face of a game, and the evaluator, runs on this."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from plygym.envs.bits import Array
 from plygym.envs.buffers import Buffers
 from plygym.envs.catalogue import find_game
 from plygym.envs.entry import Score
-from plygym.envs.errors import InputError
+from plygym.envs.errors import InputError, unknown
 from plygym.envs.game import Game
 from plygym.envs.kernels import kernels_for
 from plygym.envs.options import one_of, whole
@@ -54,6 +55,16 @@ class Setup:
     @property
     def bytes_per_game(self) -> int:
         return int(self.game.blank.nbytes + np.prod(self.game.shape) + self.game.actions)
+
+
+def reset_options(options: Any, known: Sequence[str]) -> Mapping[str, Any]:
+    """The `options` of a reset. A misspelt key would quietly start another game."""
+    if not isinstance(options, Mapping | None):
+        raise InputError(f"a reset's options must be a mapping, not {type(options).__name__}")
+    for name in options or ():
+        if name not in known:
+            raise unknown("reset option", name, known)
+    return options or {}
 
 
 class Report(NamedTuple):
@@ -101,13 +112,16 @@ class Batch:
         if not isinstance(text, str):
             raise InputError(f"a position must be text, not {type(text).__name__}")
         position = self.game.blank.copy()
-        self.game.read_position(text.lstrip("\ufeff").strip(), position)
+        self.game.read_position(text.lstrip("\ufeff"), position)
         if position["end"][0] != End.NOT_YET:
             raise InputError("the game in this position is already over")
         return position
 
     def restart(self, slots: Array, position: Array | None = None) -> None:
-        """Start the next episode in each slot. The opponent does not move yet."""
+        """Start the next episode in each slot. The opponent does not move yet.
+
+        `position` holds one state for all the slots, or one for each.
+        """
         self.kernels.restart(self.states, slots, self.opening if position is None else 0)
         if position is None:
             try:
@@ -119,6 +133,8 @@ class Batch:
             for name in position.dtype.names:
                 if name == "player" or name not in HEADER:
                     self.states[name][slots] = position[name]
+            unseated = slots[self.states["wanted_seat"][slots] == RANDOM_SEAT]
+            self.states["seat"][unseated] = self.states["player"][unseated]
         if self.opponent is not None:
             self.opponent.start(slots, self.states["opponent_seed"][slots])
 

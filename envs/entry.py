@@ -52,10 +52,18 @@ class Entry:
     """The random moves that begin each game of a match, so that the games differ."""
     tactics: str = ""
     """The game's `Tactics` for minimax and alpha-beta, as `module:attribute`."""
+    earlier_versions: tuple[Mapping[str, Any], ...] = ()
+    """For each id before the latest, from v0 on: the options that give its rules."""
 
     @property
     def id(self) -> str:
-        return f"plygym/{self.title}-v0"
+        return f"plygym/{self.title}-v{len(self.earlier_versions)}"
+
+    @property
+    def ids(self) -> dict[str, Mapping[str, Any]]:
+        """The id of each version, with its options."""
+        versions = enumerate((*self.earlier_versions, {}))
+        return {f"plygym/{self.title}-v{number}": options for number, options in versions}
 
     def build(self, options: Mapping[str, Any]) -> "Game":
         """The game with `options` over the entry's defaults."""

@@ -9,7 +9,7 @@ from plygym.envs.bits import Array
 from plygym.envs.chance import Purpose, branch, hash_on
 from plygym.envs.jit import kernel, rule
 from plygym.envs.planes import fill, flat_planes
-from plygym.envs.state import NOBODY, RANDOM_SEAT, End, Rules, State
+from plygym.envs.state import NOBODY, RANDOM_SEAT, End, Rules, State, is_terminal
 
 Outcome = tuple[float, float, int, int, bool, bool]
 """The rewards of players 0 and 1, the player to move, the `End`, `illegal` and `wasted`."""
@@ -74,7 +74,7 @@ class Kernels:
         @rule
         def show(state: State, player: int, observation: Array, legal: Array) -> None:
             observe(state, player, flat_planes(observation))
-            if state.end != End.TERMINATED and player == state.player:
+            if not is_terminal(state.end) and player == state.player:
                 mask(state, legal)
             else:
                 fill(legal, 0)
@@ -147,7 +147,7 @@ class Kernels:
                 show(state, viewer, observations[slot], masks[slot])
                 numbers[0, slot] = state.reward[state.mover & 1]
                 numbers[1, slot] = state.score[state.mover & 1]
-                flags[0, slot] = state.end == End.TERMINATED
+                flags[0, slot] = is_terminal(state.end)
                 flags[1, slot] = state.end == End.TRUNCATED
                 flags[2, slot] = state.illegal
                 flags[3, slot] = state.wasted

@@ -6,7 +6,8 @@ from typing import Any
 from gymnasium.error import ResetNeeded
 from pettingzoo import ParallelEnv
 
-from plygym.envs.aec import AGENTS, GameAECEnv, View
+from plygym.envs.aec import AGENTS, GameAECEnv, View, without_test_key
+from plygym.envs.engine import reset_options
 from plygym.envs.errors import InputError
 
 Infos = dict[str, dict[str, Any]]
@@ -33,7 +34,7 @@ class GameParallelEnv(ParallelEnv):  # type: ignore[misc]
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, View], Infos]:
-        text = (options or {}).get("position")
+        text = reset_options(without_test_key(options), ["position"]).get("position")
         if text is not None and self.turns._batch.read_position(text)["player"][0]:
             raise InputError("both players choose at once, so a position has no sealed choice")
         self.turns.reset(seed, options)
@@ -56,9 +57,7 @@ class GameParallelEnv(ParallelEnv):  # type: ignore[misc]
         return self._views(), dict(turns.rewards), *ends, self._infos()
 
     def _views(self) -> dict[str, View]:
-        first, second = (self.turns.observe(agent) for agent in AGENTS)
-        second["action_mask"] = first["action_mask"].copy()
-        return {AGENTS[0]: first, AGENTS[1]: second}
+        return {agent: self.turns.observe(agent) for agent in AGENTS}
 
     def _infos(self) -> Infos:
         return {agent: dict(info) for agent, info in self.turns.infos.items()}

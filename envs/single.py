@@ -9,10 +9,10 @@ from plygym.envs.engine import Setup
 from plygym.envs.kernels import Outcome
 from plygym.envs.render import METADATA
 from plygym.envs.seeds import checked_seed
-from plygym.envs.state import NOBODY, End
+from plygym.envs.state import NOBODY, End, is_terminal
 from plygym.envs.table import Table
 
-_TERMINATED, _TRUNCATED = int(End.TERMINATED), int(End.TRUNCATED)  # Plain ints compare faster.
+_TRUNCATED = int(End.TRUNCATED)  # A plain int compares faster.
 
 
 class GameEnv(Table, gym.Env[Array, Any]):
@@ -46,7 +46,7 @@ class GameEnv(Table, gym.Env[Array, Any]):
         info = self._info(mask, outcome)
         if end:
             info["score"] = float(self._batch.states["score"][0, mover])
-        return observation, outcome[mover], end == _TERMINATED, end == _TRUNCATED, info
+        return observation, outcome[mover], is_terminal(end), end == _TRUNCATED, info
 
     def _info(self, mask: Array, outcome: Outcome) -> dict[str, Any]:
         info: dict[str, Any] = {"action_mask": mask, "illegal": outcome[4]}

@@ -20,6 +20,8 @@ class End(enum.IntEnum):
     NOT_YET = 0
     TERMINATED = 1
     TRUNCATED = 2
+    TIMED_OUT = 3
+    """Lost by stalling. The envs call it terminated, or a learner would bootstrap past the loss."""
 
 
 # The engine clears these at each start, and the rules write them.
@@ -98,6 +100,12 @@ class SearchRules(NamedTuple):
     """Rebuild the position from its mover's (planes, cells) observation, with player 0 to move."""
     key: Callable[[State], Any]
     """A 64-bit hash of all that decides the game's future."""
+
+
+@rule
+def is_terminal(end: int) -> bool:
+    """Whether an `End` is `terminated` to Gymnasium and PettingZoo."""
+    return bool(end & 1)
 
 
 @rule

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from plygym.envs.bits import Array
-from plygym.envs.engine import Batch, Setup
+from plygym.envs.engine import Batch, Setup, reset_options
 from plygym.envs.errors import InputError
 from plygym.envs.kernels import MOVER, Outcome
 from plygym.envs.render import checked_mode, close_window, render
@@ -66,7 +66,7 @@ class Table:
 
     def _start(self, seed: int | None, options: dict[str, Any] | None) -> None:
         batch = self._batch
-        text = None if options is None else options.get("position")
+        text = None if options is None else reset_options(options, ["position"]).get("position")
         position = None if text is None else batch.read_position(text)
         if seed is not None or not self._started:
             batch.seed(batch.slots, fold(self._unseeded() if seed is None else checked_seed(seed)))

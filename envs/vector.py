@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from plygym.envs.bits import Array
-from plygym.envs.engine import Batch, Report, Setup
+from plygym.envs.engine import Batch, Report, Setup, reset_options
 from plygym.envs.errors import InputError, unknown
 from plygym.envs.options import whole
 from plygym.envs.render import METADATA, checked_mode, close_window, render
@@ -62,14 +62,16 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Array, Info]:
-        batch, options = self._batch, options or {}
+        batch, options = self._batch, reset_options(options, ["position", "reset_mask"])
         chosen = self._reset_mask(options.get("reset_mask"))
         slots = chosen.nonzero()[0]
-        text = options.get("position")
-        position = None if text is None else batch.read_position(text)
+        posed, positions = self._read_positions(options.get("position"), slots)
         self._seed(seed, slots)
         self._started = False
-        self._begin(slots, position)
+        if len(posed):
+            self._begin(posed, positions)
+        if len(posed) < len(slots):
+            self._begin(np.setdiff1d(slots, posed, assume_unique=True))
         self._ended = self._ended[~chosen[self._ended]]
         self._started = True
         report = batch.report()
@@ -137,6 +139,21 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         if not mask.all():
             self._check_started()
         return np.asarray(mask)
+
+    def _read_positions(self, texts: Any, slots: Array) -> tuple[Array, Array | None]:
+        """The slots that start from a position, and its state or theirs."""
+        if not isinstance(texts, list | tuple):
+            return (slots[:0], None) if texts is None else (slots, self._batch.read_position(texts))
+        if len(texts) != self.num_envs:
+            raise InputError(f"{len(texts)} positions were given for {self.num_envs} games")
+        posed = np.array([slot for slot in slots if texts[slot] is not None], np.int64)
+        states = np.repeat(self.game.blank, len(posed))
+        for row, slot in enumerate(posed):
+            try:
+                states[row] = self._batch.read_position(texts[slot])[0]
+            except InputError as error:
+                raise InputError(f"game {slot}: {error}") from None
+        return posed, states
 
     def _seed(self, seed: Any, slots: Array) -> None:
         if isinstance(seed, list | tuple | np.ndarray):

@@ -154,11 +154,11 @@ def test_games_that_stall_are_cut_off_and_score_nothing():
     env.reset(seed=0)
     play(env, "a1-b1 a1-b1 d3 d3")
     *_, (_, _, terminated, truncated, info) = [env.step(3) for _ in range(2 * 24 - 1)]
-    assert (terminated, truncated, info["score"]) == (False, True, 0)
+    assert (terminated, truncated, info["score"]) == (True, False, 0)
     env = make("battleship-placement", **POND)
     env.reset(seed=0)
-    *_, (_, _, _, truncated, info) = [env.step(3) for _ in range(4)]
-    assert (truncated, info["illegal"], info["score"]) == (True, True, 0)
+    *_, (_, _, terminated, _, info) = [env.step(3) for _ in range(4)]
+    assert (terminated, info["illegal"], info["score"]) == (True, True, 0)
 
 
 def test_a_position_in_the_middle_of_the_battle():

@@ -7,7 +7,7 @@ import plygym  # noqa: F401
 
 
 def test_a_large_batch_never_writes_over_what_a_caller_still_holds():
-    envs = gym.make_vec("plygym/Colobok-v0", 2000)
+    envs = gym.make_vec("plygym/Colobok-v1", 2000)
     twin, kept, wanted, addresses = copy.deepcopy(envs), [], [], set()
     envs.reset(seed=0), twin.reset(seed=0)
     for step in range(12):

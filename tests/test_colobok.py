@@ -86,7 +86,7 @@ def test_the_walker_turns_left(rows, heading, expected):
 
 
 def test_each_chaser_moves_with_its_own_chance():
-    envs = gym.make_vec("plygym/Colobok-v0", 4000)
+    envs = gym.make_vec("plygym/Colobok-v1", 4000)
     before, _ = envs.reset(seed=0, options={"position": "$O...#...@\nchances 20 90"})
     moved = (envs.step([WAIT] * 4000)[0] != before).any(axis=(2, 3)).mean(axis=0)
     assert moved[Plane.KINDS : Plane.KINDS + 2] == pytest.approx([0.2, 0.9], abs=0.02)
@@ -103,14 +103,15 @@ def test_nobody_passes_through_a_monster():
 def test_waiting_for_ever_is_cut_off_as_a_loss():
     env = drawn("O.$")
     steps = [env.step(WAIT) for _ in range(882)]
-    assert (sum(step[3] for step in steps), steps[-1][3], steps[-1][4]["score"]) == (1, True, 0)
+    assert [step[1:4] for step in steps] == [(0, False, False)] * 881 + [(-1, True, False)]
+    assert steps[-1][4]["score"] == 0
 
 
 @pytest.mark.parametrize(
     ("rows", "columns", "games"), [(21, 21, 1000), (9, 9, 200), (23, 80, 50), (256, 255, 2)]
 )
 def test_a_generated_maze_is_one_piece_with_loops_and_the_treasure_in_reach(rows, columns, games):
-    observations, _ = gym.make_vec("plygym/Colobok-v0", games, rows=rows, columns=columns).reset(
+    observations, _ = gym.make_vec("plygym/Colobok-v1", games, rows=rows, columns=columns).reset(
         seed=0
     )
     loops = []
@@ -158,7 +159,7 @@ def test_each_shipped_level_has_a_recorded_win(level):
 
 
 def test_a_campaign_draws_its_levels():
-    observations, _ = gym.make_vec("plygym/Colobok-v0", 200, campaign="default").reset(seed=0)
+    observations, _ = gym.make_vec("plygym/Colobok-v1", 200, campaign="default").reset(seed=0)
     assert observations.shape[2:] == (23, 80)
     assert len(np.unique(observations, axis=0)) == 9
 
@@ -236,3 +237,23 @@ def test_a_bad_campaign_names_its_fault(tmp_path, text, cause):
 def test_bad_options_name_their_fault(options, cause):
     with pytest.raises(InputError, match=cause):
         make("colobok", **options)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("  O X\nX   X\nX $ X", "..O.X\nX...X\nX.$.X"),
+        ("\n    XXXXX\n    XO $X\n\n    XXXXX\n    ", "XXXXX\nXO.$X\nXXXXX"),
+        ("\t..O.X\r\n\tX...X\r\n\tX.$.X\r\n", "..O.X\nX...X\nX.$.X"),
+        ("  O X\n\n  $ X", "..O.X\n.....\n..$.X"),
+    ],
+)
+def test_a_typed_position_keeps_its_floor_and_loses_its_indentation(tmp_path, typed, meant):
+    (tmp_path / "room.clv").write_text(meant)
+    env, _, _ = at("colobok", typed, level=tmp_path / "room.clv")
+    assert env.position() == f"{meant}\nchances 70 70"
+
+
+def test_spaces_that_could_be_floor_or_indentation_are_refused():
+    with pytest.raises(InputError, match="write the floor as dots"):
+        at("colobok", "    O X\n    X $")

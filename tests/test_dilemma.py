@@ -7,6 +7,7 @@ import numpy as np
 import pettingzoo
 import pytest
 from pettingzoo.test import parallel_api_test, parallel_seed_test
+from pettingzoo.utils import aec_to_parallel
 
 import plygym
 from plygym import InputError
@@ -178,3 +179,13 @@ def test_the_tournament_ranks_by_payoff(cli):
 def test_bad_input_names_its_fault(position, options, cause):
     with pytest.raises(InputError, match=cause):
         at(GAME, position, **options)
+
+
+def test_pettingzoos_own_parallel_wrapper_gives_both_players_a_mask():
+    env = aec_to_parallel(pettingzoo.make("aec", ID, rounds=5))
+    defector = plygym.make_agent("defector", env)
+    views, _ = env.reset(seed=0)
+    while env.agents:
+        assert all(view["action_mask"].all() for view in views.values())
+        views, rewards, *_ = env.step({name: defector.predict(views[name])[0] for name in views})
+        assert rewards == {"player_0": 1, "player_1": 1}

@@ -155,6 +155,32 @@ def test_numbered_squares_and_the_forms_of_a_move():
     assert env.parse_move("c3xg7") == env.parse_move("c3:e5:g7")
 
 
+@pytest.mark.parametrize(
+    ("position", "typed", "after"),
+    [
+        ("W:WKa1:Bc3,f6,h4", "a1:g7", "B:WKg7:Bh4"),  # The king may pause on d4 or on e5.
+        ("W:We1:Bd2,f2,d4,f4,a7", "e1:e1", "B:We1:Ba7"),  # Either way round.
+        ("W:Wa1:Bb2,d4,f6,a7", "a1:e5:g7", "B:Wg7:Ba7"),
+    ],
+)
+def test_a_move_with_several_spellings_is_one_move(position, typed, after):
+    env, _, _ = at("draughts", position, opponent=None)
+    play(env, typed)
+    assert env.position() == after
+
+
+@pytest.mark.parametrize(("game", "variant"), [("checkers", "english"), ("draughts", "russian")])
+def test_pydraughts_reads_our_positions(game, variant):
+    env = make(game, opponent=None, opening=9)
+    for seed in range(10):
+        env.reset(seed=seed)
+        theirs = draughts.Board(variant, env.position()).legal_moves()
+        assert len(theirs) == len(env.legal_moves())
+        if game == "checkers":
+            firsts = {env.parse_move(move.pdn_move)[0] for move in theirs}
+            assert firsts == set(np.flatnonzero(env.action_masks()))
+
+
 def test_end_squares_that_name_two_moves_are_refused():
     env, _, _ = at("checkers", "W:We1:Bd2,f2,d4,f4", opponent=None)
     with pytest.raises(InputError, match="ambiguous; choose from: e1:c3:e5, e1:g3:e5"):

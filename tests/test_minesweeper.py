@@ -27,7 +27,7 @@ def test_a_playthrough():
     )
     assert env.position() == "0001*\n0012.\n001*."
     _, reward, ended, _, info = env.step(0)
-    assert (reward, ended, info["illegal"]) == (0, False, True)
+    assert (reward, ended, info["illegal"]) == (-1, False, True)
     _, reward, ended, _, info = play(env, "e2 e3")
     assert (reward, ended, info["score"]) == (1, True, 1)
     env.reset(options={"position": POSITION})
@@ -86,7 +86,8 @@ def test_the_largest_field_empty_and_full(mines):
 def test_clicking_an_open_cell_for_ever_is_cut_off_as_a_loss():
     env, _, _ = at("minesweeper", POSITION, **SMALL)
     steps = [env.step(0) for _ in range(30)]
-    assert [step[3] for step in steps] == [False] * 29 + [True]
+    assert [step[1] for step in steps] == [0] + [-1] * 29
+    assert [step[2:4] for step in steps] == [(False, False)] * 29 + [(True, False)]
     assert steps[-1][4]["score"] == 0
 
 

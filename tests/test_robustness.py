@@ -109,7 +109,7 @@ def test_mangled_level_files(tmp_path, level, edits):
         mangled(text[:300] if level > 5 else text, edits), encoding="utf-8"
     )
     with suppress(InputError):
-        env = gym.make("plygym/Colobok-v0", level=tmp_path / "mine.clv")
+        env = gym.make("plygym/Colobok-v1", level=tmp_path / "mine.clv")
         env.reset(seed=0)
         assert all(step[0] in env.observation_space for step in play_out(env, 0, 20))
 

@@ -5,6 +5,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+from plygym.envs.catalogue import find_game
 from plygym.envs.errors import InputError
 from plygym.envs.files import write_whole
 from plygym.envs.options import read_text, whole
@@ -65,7 +66,7 @@ def load(path: Path, env_id: str) -> tuple[Match, set[int]]:
         fields = _fields(path)
         if fields[_MARK] != FORMAT:
             raise InputError(f"its format is {fields[_MARK]!r}, and this plygym reads {FORMAT}")
-        if fields["game"] != env_id:
+        if fields["game"] not in find_game(env_id)[0].ids:
             raise InputError(f"it is a game of {fields['game']}, not {env_id}")
         players, steps = (
             _list_of(fields, "players", str, type(None)),

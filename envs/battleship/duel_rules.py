@@ -59,6 +59,13 @@ def is_legal(duel: Duel, action: int) -> bool:
 
 
 @rule
+def _end_attack_if_done(duel: Duel, sea: Harbour) -> None:
+    if sea.unhit == 0 or battle.is_out_of_shots(sea):
+        duel.end, duel.score[0] = End.TERMINATED, sea.shots + sea.unhit
+        duel.reward[0] += duel.shot_reward * duel.score[0]
+
+
+@rule
 def _shoot(duel: Duel, sea: Harbour, cell: int) -> None:
     shooter = duel.player
     if shooter == duel.mover:
@@ -66,16 +73,16 @@ def _shoot(duel: Duel, sea: Harbour, cell: int) -> None:
     hit = battle.fire(sea, cell)
     sea.shots, sea.fired_at[cell] = sea.shots + 1, True
     if duel.solo:
-        if sea.unhit == 0 or battle.is_out_of_shots(sea):
-            duel.end, duel.score[0] = End.TERMINATED, sea.shots + sea.unhit
-            duel.reward[0] += duel.shot_reward * duel.score[0]
+        _end_attack_if_done(duel, sea)
         return
     duel.reward[shooter] += duel.shot_reward * hit
     duel.player = shooter if hit else 1 - shooter
     if sea.unhit == 0:
         declare(duel, shooter)
     elif battle.is_out_of_shots(sea):
-        duel.end = End.TRUNCATED  # Turns alternate, so both have wasted shots. Neither scores.
+        duel.end = End.TIMED_OUT  # Turns alternate, so both have wasted shots, and both lose.
+        for player in range(2):
+            duel.reward[player] -= 1
 
 
 @rule
@@ -92,8 +99,11 @@ def foul(duel: Duel) -> None:
     if not duel.solo:
         duel.wasted = False
         forfeit(duel)
-    elif duel.fouls[duel.player] >= 2 * duel.seas[0].ships:
-        duel.end = End.TRUNCATED
+    elif duel.player:  # An attacker's shot off the board counts like any other that is wasted.
+        duel.seas[0].shots += 1
+        _end_attack_if_done(duel, duel.seas[0])
+    elif duel.fouls[0] >= 2 * duel.seas[0].ships:
+        duel.end = End.TIMED_OUT
 
 
 @rule

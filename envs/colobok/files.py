@@ -1,6 +1,7 @@
 """Levels and campaigns as text. A position is written as a level."""
 
 import re
+import textwrap
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -67,6 +68,25 @@ def parse_level(text: str) -> Level:
             f"line {headings_line}: expected {monsters} headings, each one of {', '.join(HEADINGS)}"
         )
     return Level(grid, chances, tuple(map(HEADINGS.index, headings)))
+
+
+def parse_position(text: str, columns: int) -> Level:
+    """Read a level that was typed into a program, for an env with room for `columns`.
+
+    A space is floor and a blank line a row of it, so either is layout only where that is plain:
+    in a maze that has dots for its floor, or a wall all down its left side.
+    """
+    lines = [line for line in textwrap.dedent(text.replace("\r", "")).splitlines() if line.strip()]
+    rows = [line for line in lines if line.lower().split()[0] not in ("chances", "headings")]
+    if FLOOR in text or all(_plain(row[0]) == WALL for row in rows):
+        return parse_level("\n".join(lines))
+    level = parse_level(text)
+    is_indented = (level.grid[:, 0] == FLOOR).all()
+    if is_indented and level.grid.shape[1] != columns:
+        raise InputError(
+            "the spaces before each row could be floor or indentation: write the floor as dots"
+        )
+    return level
 
 
 def _parse_grid(rows: dict[int, str]) -> Array:

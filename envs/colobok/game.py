@@ -16,7 +16,7 @@ from plygym.envs.errors import InputError
 from plygym.envs.game import Cell, Game, Layout, Record
 from plygym.envs.jit import state_kernel
 from plygym.envs.options import Options, one_of, option, whole, wholes
-from plygym.envs.state import HEADER
+from plygym.envs.state import HEADER, End
 
 if TYPE_CHECKING:
     from plygym.envs.canvas import Canvas
@@ -43,6 +43,7 @@ class ColobokOptions(Options):
     )
     trail: bool = option(True, "whether the observation marks a shortest way to the treasure")
     step_reward: float = option(0.0, "paid for a step toward the treasure, and taken for one away")
+    timeout_loses: bool = option(True, "whether running out of steps loses, or only truncates")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -79,12 +80,18 @@ def _measure(states: Array) -> None:
     measure_from(states[0], states[0].treasure, states[0].distance)
 
 
+def _has_luck(record: Record) -> bool:
+    """Whether some monster moves by chance."""
+    kinds = record["monsters"][: record["count"]] >> 2 & 3
+    return any(0 < chance < 100 and kind in kinds for kind, chance in enumerate(record["chances"]))
+
+
 class Colobok(Game):
     options: ColobokOptions
     options_type = ColobokOptions
     rules = RULES
     # An agent reads the maze from its observations, and needs no file.
-    untold_options = ("level", "campaign", "step_reward")
+    untold_options = ("level", "campaign", "step_reward", "timeout_loses")
     transferable_options = ("rows", "columns", "monsters", "chances")
 
     def layout(self) -> Layout:
@@ -101,7 +108,7 @@ class Colobok(Game):
     def configure(self, record: Record) -> None:
         options, (rows, columns) = self.options, self.size
         record["rows"], record["columns"], record["width"] = rows, columns, columns + 2
-        record["step_reward"] = options.step_reward
+        record["step_reward"], record["timeout_loses"] = options.step_reward, options.timeout_loses
         record["radius"], record["shows_trail"] = options.view or 0, options.trail
         record["generated"], record["chances"] = (
             not self.levels,
@@ -119,6 +126,7 @@ class Colobok(Game):
             self._load(
                 replace(level, chances=options.chances or level.chances), self.starts[index:][:1]
             )
+        self._has_luck = np.array(list(map(_has_luck, self.starts)), np.bool_)
 
     def _load(self, level: Level, states: Array) -> None:
         """Write a level into a blank state. A smaller one is walled in."""
@@ -151,6 +159,8 @@ class Colobok(Game):
             drawn = states["rng"][slots] % np.uint64(len(self.levels))
             for name in set(states.dtype.names or ()) - HEADER - {"queue"}:
                 states[name][slots] = self.starts[name][drawn]
+            has_luck = self._has_luck[drawn]
+            states["trace"][slots] = np.where(has_luck, states["trace"][slots], drawn)
 
     def _level(self, record: Record) -> Level:
         rows, columns = self.size
@@ -167,7 +177,7 @@ class Colobok(Game):
         return str(self._level(record))
 
     def read_position(self, text: str, states: Array) -> None:
-        self._load(files.parse_level(text), states)
+        self._load(files.parse_position(text, self.size[1]), states)
 
     def legal_moves(self, states: Array, mask: Array) -> list[str]:
         return [move for move, legal in zip(_MOVES, mask, strict=True) if legal]
@@ -188,10 +198,10 @@ class Colobok(Game):
         record["frozen"] = not record["frozen"]
 
     def _status(self, record: Record) -> str:
-        ending = ("", ": the treasure!" if record["score"][0] else ": caught", ": out of time")
-        return f"step {record['steps']}{ending[record['end']]}" + ", frozen" * bool(
-            record["frozen"]
-        )
+        ending = ": out of time" * bool(record["end"])
+        if record["end"] == End.TERMINATED:
+            ending = ": the treasure!" if record["score"][0] else ": caught"
+        return f"step {record['steps']}{ending}" + ", frozen" * bool(record["frozen"])
 
     def text(self, record: Record) -> str:
         lines = ["".join(row).replace(FLOOR, " ") for row in self._level(record).grid.tolist()]

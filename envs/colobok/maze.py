@@ -36,6 +36,7 @@ def maze_dtype(rows: int, columns: int) -> np.dtype[np.void]:
         ("step_reward", "f8"),
         ("generated", "?"),
         ("shows_trail", "?"),
+        ("timeout_loses", "?"),
         ("frozen", "?"),  # by a code in `plygym play`
         ("chances", "u1", (2,)),  # in percent, of a chaser's moving, by its kind
         ("wanted", "u1", (3,)),  # of each kind, in a generated maze

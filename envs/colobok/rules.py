@@ -27,7 +27,7 @@ PLANES = 13
 
 @rule
 def start(maze: Maze) -> None:
-    maze.steps = 0
+    maze.steps, maze.trace = 0, maze.rng  # The same steps with other luck are another game.
     if maze.generated:
         generate(maze)
 
@@ -54,7 +54,8 @@ def apply(maze: Maze, action: int) -> None:
         maze.end = End.TERMINATED
         maze.reward[0] -= 1
     elif maze.steps >= 2 * maze.rows * maze.columns:
-        maze.end = End.TRUNCATED
+        maze.end = End.TIMED_OUT if maze.timeout_loses else End.TRUNCATED
+        maze.reward[0] -= maze.timeout_loses
 
 
 @rule

@@ -72,7 +72,9 @@ class Dilemma(Game):
     def read_position(self, text: str, states: Array) -> None:
         match = _POSITION.fullmatch(" ".join(text.lower().split()))
         if not match:
-            raise InputError(f"{text!r} is not a position, such as: round 2 totals 3 8 last CC CD")
+            raise InputError(
+                f"{text.strip()!r} is not a position, such as: round 2 totals 3 8 last CC CD"
+            )
         record, played = states[0], int(match[1])
         for player in range(2):
             total, choices = match[2 + player], match[4 + player].strip("-")

@@ -25,6 +25,8 @@ class Move(NamedTuple):
     cells: tuple[int, ...]
     actions: tuple[int, ...]
     captures: bool
+    outcome: tuple[int, ...]
+    """The bitboards after it. Spellings of one move have the same."""
 
     def __str__(self) -> str:
         return (":" if self.captures else "-").join(_NAMES[cell] for cell in self.cells)
@@ -80,12 +82,15 @@ def write_position(record: Record) -> str:
     if record["capturer"] and not record["end"]:
         raise InputError("a position cannot be written in mid-capture: finish the move first")
     board = pieces(record).ravel().tolist()
-    cells = sorted(_DARK_CELLS, key=_NAMES.__getitem__)
+    # PDN names the squares of Russian draughts, and numbers those of English.
+    squares = {cell: str(number) for number, cell in enumerate(_DARK_CELLS, 1)}
+    if record["russian"]:
+        squares = {cell: _NAMES[cell] for cell in sorted(_DARK_CELLS, key=_NAMES.__getitem__)}
     sides = [
         colour
         + ",".join(
-            "K" * (board[cell] == colour) + _NAMES[cell]
-            for cell in cells
+            "K" * (board[cell] == colour) + square
+            for cell, square in squares.items()
             if board[cell].upper() == colour
         )
         for colour in "WB"
@@ -107,7 +112,7 @@ def read_position(text: str, states: Array) -> None:
     fen = "".join(text.lower().split()).removeprefix('[fen"').removesuffix('"]').removesuffix(".")
     match = re.fullmatch(r"([wb]):([wb])([^:]*):([wb])([^:]*)", fen)
     if not match or match[2] == match[4]:
-        raise InputError(f"{text!r} is not a position in PDN's FEN, such as W:Wa1,Kc3:Bh8")
+        raise InputError(f"{text.strip()!r} is not a position in PDN's FEN, such as W:Wa1,Kc3:Bh8")
     owners, kings = np.full(64, "."), np.zeros(64, np.bool_)
     for colour, listed in (match.group(2, 3), match.group(4, 5)):
         for cell, is_king in _parse_pieces(listed):
@@ -140,9 +145,18 @@ def whole_moves(states: Array) -> Iterator[Move]:
         first = _hop(after, action) ^ turned
         if after["capturer"][0]:
             for rest in whole_moves(after):
-                yield Move((first, *rest.cells), (action, *rest.actions), True)
+                yield Move((first, *rest.cells), (action, *rest.actions), True, rest.outcome)
         else:
-            yield Move((first, action & 63 ^ turned), (action,), bool(record["must_capture"]))
+            outcome = tuple(int(after[field][0]) for field in ("own", "other", "kings"))
+            cells = first, action & 63 ^ turned
+            yield Move(cells, (action,), bool(record["must_capture"]), outcome)
+
+
+def _is_shortened(move: Move, cells: tuple[int, ...]) -> bool:
+    """Whether `cells` are the move's two ends, with some of its landings in their order."""
+    landings = iter(move.cells[1:-1])
+    has_ends = (move.cells[0], move.cells[-1]) == (cells[0], cells[-1])
+    return has_ends and all(cell in landings for cell in cells[1:-1])
 
 
 def parse_move(states: Array, text: str) -> list[int]:
@@ -151,8 +165,8 @@ def parse_move(states: Array, text: str) -> list[int]:
         raise InputError(f"{text!r} is not a move, such as c3-d4 or c3:e5:g7")
     cells, moves = tuple(map(_parse_square, squares)), list(whole_moves(states))
     meant = [move for move in moves if move.cells == cells]
-    meant = meant or [move for move in moves if (move.cells[0], move.cells[-1]) == cells]
-    if len(meant) != 1:
+    meant = meant or [move for move in moves if _is_shortened(move, cells)]
+    if len({move.outcome for move in meant}) != 1:
         fault = "ambiguous" if meant else "not legal"
         raise InputError(f"{text} is {fault}; choose from: {', '.join(map(str, meant or moves))}")
     return list(meant[0].actions)

@@ -42,6 +42,7 @@ def start(field: Field) -> None:
     fill(field.truth[:cells], 0)
     field.safe_left = cells - field.mines
     field.clicks, field.exploded, field.laid = 0, NO_CELL, False
+    field.trace = field.rng  # The same clicks on another field are another game.
 
 
 @rule
@@ -103,10 +104,17 @@ def is_legal(field: Field, cell: int) -> bool:
 
 
 @rule
-def spend_click(field: Field) -> None:
+def _spend_click(field: Field) -> None:
     field.clicks += 1
     if field.clicks >= 2 * field.rows * field.columns and field.end == End.NOT_YET:
-        field.end = End.TRUNCATED
+        field.end, field.reward[0] = End.TIMED_OUT, -1
+
+
+@rule
+def foul(field: Field) -> None:
+    """It costs as much as a mine. At any less, a learner that discounts would put off its risks."""
+    field.reward[0] -= 1
+    _spend_click(field)
 
 
 @rule
@@ -121,7 +129,7 @@ def apply(field: Field, cell: int) -> None:
         if field.safe_left == 0:
             field.score[0], field.end = 1, End.TERMINATED
             field.reward[0] += 1
-    spend_click(field)
+    _spend_click(field)
 
 
 @rule
@@ -136,4 +144,4 @@ def observe(field: Field, player: int, planes: Array) -> None:
         mark_equal(planes[shown], field.shown, shown)
 
 
-RULES = Rules(start, is_legal, apply, spend_click, mask, observe)
+RULES = Rules(start, is_legal, apply, foul, mask, observe)

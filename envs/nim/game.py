@@ -59,7 +59,7 @@ class Nim(Game):
         return "-".join(map(str, _stones(record)))
 
     def read_position(self, text: str, states: Array) -> None:
-        _, heaps, largest = self.shape
+        (_, heaps, largest), text = self.shape, text.strip()
         if not re.fullmatch(r"[0-9]{1,9}(\s*-\s*[0-9]{1,9})*", text):
             raise InputError(f"{text!r} is not a position of Nim, such as 3-2-4")
         stones = [int(size) for size in text.split("-")]

@@ -1,11 +1,14 @@
 import copy
 import pickle
 import re
+import textwrap
 import warnings
 from functools import partial
 
 import gymnasium as gym
 import numpy as np
+import pettingzoo
+import pygame
 import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
@@ -173,6 +176,8 @@ def test_a_position_read_back_shows_the_same_game(entry):
         typed = "\ufeff\r\n" + env.position().replace("\n", " \r\n") + "\r\n\r\n"
         reader.reset(seed=0, options={"position": typed})
         assert reader.position() == env.position()
+        reader.reset(seed=0, options={"position": textwrap.indent(f"\n{env.position()}\n", "    ")})
+        assert reader.position() == env.position()
 
 
 def test_a_bad_position_or_move_leaves_the_game_as_it_was(entry):
@@ -220,3 +225,22 @@ def test_masks_reach_sb3_from_a_spawned_process(entry):
         assert same(get_action_masks(envs)[0], gym.make(entry.id).reset(seed=3)[1]["action_mask"])
     finally:
         envs.close()
+
+
+def test_a_misspelt_reset_option_is_refused(entry):
+    envs = [gym.make(entry.id), gym.make_vec(entry.id, 2)]
+    kinds = ["aec"] * (entry.players == 2) + ["parallel"] * entry.simultaneous
+    for env in envs + [pettingzoo.make(kind, entry.id) for kind in kinds]:
+        with pytest.raises(InputError, match="option 'postion'; choose from: position"):
+            env.reset(options={"postion": ""})
+
+
+@pytest.mark.parametrize("begins_again", [True, False])
+def test_drawing_outlives_anybodys_pygame_quit(entry, begins_again):
+    env = gym.make(entry.id, render_mode="rgb_array")
+    env.reset(seed=0)
+    before = env.render()
+    pygame.quit()
+    if begins_again:
+        pygame.font.init()
+    assert np.array_equal(env.render(), before)

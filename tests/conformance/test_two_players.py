@@ -117,9 +117,12 @@ def test_both_seats_are_drawn_evenly(entry):
 
 
 @two_players
-def test_only_the_player_to_move_has_a_mask(entry):
+def test_only_who_is_to_move_has_a_mask(entry):
     env = aec(entry)
-    assert [env.observe(agent)["action_mask"].any() for agent in env.agents] == [True, False]
+    has_masks = [env.observe(agent)["action_mask"].any() for agent in env.agents]
+    assert has_masks == [True, entry.simultaneous]
+    env.step(env.last()[0]["action_mask"].argmax())
+    assert [env.observe(agent)["action_mask"].any() for agent in env.agents] == [False, True]
     with pytest.raises(InputError, match="you move for both"):
         aec(entry, opponent="random")
 
@@ -128,3 +131,17 @@ def test_only_the_player_to_move_has_a_mask(entry):
 def test_an_opening_of_any_length_leaves_a_game_to_play(entry):
     _, info = gym.make_vec(entry.id, 200, opponent=None, opening=100).reset(seed=0)
     assert info["action_mask"].any(axis=1).all()
+
+
+@two_players
+@pytest.mark.parametrize("moves", [0, 1])
+def test_the_caller_takes_the_side_to_move_in_a_position_unless_its_seat_is_fixed(entry, moves):
+    source = aec(entry, opening=moves)
+    options = {"position": source.unwrapped.position()}
+    alone = gym.make(entry.id, opponent=None)
+    observation, info = alone.reset(options=options)
+    observations, infos = gym.make_vec(entry.id, 20).reset(seed=0, options=options)
+    assert (observations == observation).all()
+    assert (infos["player"] == info["player"]).all()
+    other = 1 - info["player"]
+    assert gym.make(entry.id, seat=other).reset(seed=0, options=options)[1]["player"] == other

@@ -119,3 +119,27 @@ def test_the_sb3_env_equals_sb3s_own_over_single_envs(entry):
             for key in ("terminal_observation", "TimeLimit.truncated", "illegal"):
                 assert same(ours[3][slot][key], theirs[3][slot][key])
             assert ours[3][slot]["episode"]["score"] == theirs[3][slot]["score"]
+            assert same(native.reset_infos[slot], dummy.reset_infos[slot])
+
+
+def test_the_sb3_env_resets_each_game_as_sb3s_own_does(entry):
+    source, options = gym.make(entry.id), [{}]
+    for seed in range(2):
+        source.reset(seed=seed)
+        source.step(source.action_masks().argmax())
+        options.append({"position": source.position()})
+    native, dummy = GameVecEnv(entry.id, 3), DummyVecEnv([lambda: gym.make(entry.id)] * 3)
+    native.seed(4), dummy.seed(first_seed(Job.TRAINING, 4))
+    results = []
+    for envs in (native, dummy):
+        envs.set_options(options)
+        first, infos = envs.reset(), copy.deepcopy(envs.reset_infos)
+        again = envs.env_method("reset", indices=[1], seed=9)
+        masks = np.stack(envs.env_method("action_masks"))
+        results.append((first, infos, again, masks, envs.step(masks.argmax(axis=1))[:3]))
+    assert same(*results)
+    native.set_options({"postion": ""})
+    with pytest.raises(ValueError, match="postion"):
+        native.reset()
+    with pytest.raises(AttributeError, match="not 'step'"):
+        native.env_method("step", 0, indices=[1])
