@@ -57,13 +57,13 @@ def _load_network(
     folder: Path, run: Run, game: Game, briefing: Briefing, options: dict[str, Any]
 ) -> Any:
     networks = import_extra("plygym.agents.network", "train", "a trained network")
-    from plygym.agents.network_player import NetworkPlayer
+    from plygym.agents.network_player import NetworkPlayer, sampler_for
 
     settings = run.settings
     Options.parse("network", options)
     _check_options(folder, game, briefing)
     network = networks.load_network(briefing, settings, read_checkpoint(folder), folder)
-    player: Any = NetworkPlayer(network, settings.symmetric)
+    player: Any = NetworkPlayer(network, settings.symmetric, sampler_for(briefing, settings))
     methods = [f"imitation of {settings.imitate}"] * bool(settings.imitate)
     methods += [settings.algo] * (not settings.imitate or settings.imitation < 1)
     player.about = f"a network by {', then '.join(methods)}, with no search"

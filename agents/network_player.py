@@ -4,26 +4,37 @@ import numpy as np
 import torch
 
 from plygym.agents.network import Network
+from plygym.agents.settings import Settings
+from plygym.envs.agent import Briefing
 from plygym.envs.bits import Array
+from plygym.envs.sampling import Sampler
+from plygym.envs.stopping import check_stop
 
 _CELLS_AT_ONCE = 25_600  # So that the features stay in the processor's cache.
 
 
 class NetworkPlayer:
-    """Plays the legal action with the highest logit.
+    """Plays the legal action with the highest logit, or what its `sampler` draws.
 
     A `symmetric` one sums the logits over the board's rotations and reflections.
     """
 
-    def __init__(self, network: Network, symmetric: bool = False) -> None:
-        self.network, self.symmetric = network, symmetric
+    def __init__(
+        self, network: Network, symmetric: bool = False, sampler: Sampler | None = None
+    ) -> None:
+        self.network, self.symmetric, self.sampler = network, symmetric, sampler
 
     def start(self, slots: Array, seeds: Array) -> None:
-        pass
+        if self.sampler:
+            self.sampler.start(slots, seeds)
 
     def _logits(self, boards: torch.Tensor) -> torch.Tensor:
         parts = torch.split(boards, max(1, _CELLS_AT_ONCE // boards[0, 0].numel()))
-        return torch.cat([self.network.logits(part) for part in parts])
+        logits = []
+        for part in parts:
+            check_stop()
+            logits.append(self.network.logits(part))
+        return torch.cat(logits)
 
     def logits(self, observations: Array) -> Array:
         boards = torch.tensor(observations, device=self.network.scale.device)
@@ -37,4 +48,13 @@ class NetworkPlayer:
         return logits.cpu().numpy()
 
     def act(self, observations: Array, masks: Array, slots: Array) -> Array:
-        return np.asarray(np.where(masks, self.logits(observations), -np.inf).argmax(axis=1))
+        logits = np.where(masks, self.logits(observations), -np.inf)
+        actions = np.asarray(logits.argmax(axis=1))
+        if self.sampler and self.sampler.plane is not None:
+            self.sampler.redraw(actions, logits, slots, observations)
+        return actions
+
+
+def sampler_for(briefing: Briefing, settings: Settings) -> Sampler | None:
+    """DQN's outputs are values and no policy, so it has nothing to draw from."""
+    return None if settings.algo == "dqn" else Sampler(briefing)

@@ -13,7 +13,7 @@ from stable_baselines3.common.utils import LinearSchedule, get_device
 from plygym.agents import policy
 from plygym.agents.imitation import Lessons
 from plygym.agents.network import Network, build_network, load_weights
-from plygym.agents.network_player import NetworkPlayer
+from plygym.agents.network_player import NetworkPlayer, sampler_for
 from plygym.agents.runs import Checkpoint, Tensors
 from plygym.agents.settings import Settings
 from plygym.agents.sparring import Ladder, PastSelves
@@ -109,7 +109,10 @@ class NetworkTrainer(Trainer):
         return _arrays(self.network.state_dict()), _arrays(moments)
 
     def agent(self) -> Agent:
-        return NetworkPlayer(self.network)
+        settings = self.run.settings
+        return NetworkPlayer(
+            self.network, settings.symmetric, sampler_for(self.game.briefing(), settings)
+        )
 
     def at_each_point(self) -> None:
         opponent = self.opponent

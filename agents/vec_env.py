@@ -33,7 +33,7 @@ class GameVecEnv(VecEnv):
 
     def __init__(self, env_id: str, num_envs: int, **options: Any) -> None:
         self.env = GameVectorEnv(env_id, num_envs, AutoresetMode.SAME_STEP, **options)
-        self.game = self.env.game
+        self.game, self._batch = self.env.game, self.env._batch
         self._returns, self._lengths = np.zeros(num_envs), np.zeros(num_envs, np.int64)
         super().__init__(num_envs, self.env.single_observation_space, self.env.single_action_space)
 

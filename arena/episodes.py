@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from plygym.arena.threads import Share
+from plygym.arena.threads import Share, run_in_threads
 from plygym.envs.agent import Agent, AgentSpec, resolve
 from plygym.envs.bits import Array
 from plygym.envs.engine import Batch, Setup
 from plygym.envs.state import RANDOM_SEAT, End
+from plygym.envs.stopping import check_stop
 
 _BATCH_BYTES = 8 << 20
 _BATCH_GAMES = 2048
@@ -60,20 +61,21 @@ def play_episodes(
     share, tally, approximated = Share(episodes, size), new_tally(setup, episodes), []
 
     def work(worker: int) -> None:
-        batch = Batch(setup if worker else replace(setup, opponent=first_opponent), size)
+        batch = Batch(setup if worker else replace(setup, opponent=None), size)
+        batch.opponent = batch.opponent if worker else first_opponent
         player = first_player if worker == 0 else resolve(agent, briefing)
         before = getattr(player, "approximated", None)
         for rows in share:
             played = np.arange(rows.start, rows.stop) + numbers.start
             _start(batch, player, first_seed, played, setup.seat == RANDOM_SEAT)
-            while not share.stopped and _move(batch, player):
-                pass
+            while _move(batch, player):
+                check_stop()
             _record(batch.states[: len(rows)], tally[rows.start : rows.stop])
             progress(len(rows))
         if before is not None:
             approximated.append(getattr(player, "approximated", 0) - before)
 
-    share.run(work, min(workers, -(-episodes // size)))
+    run_in_threads(work, min(workers, -(-episodes // size)))
     return tally, sum(approximated) if approximated else None
 
 

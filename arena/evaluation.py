@@ -1,7 +1,6 @@
 """One yardstick for every agent."""
 
 import copy
-import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from typing import Any
@@ -9,17 +8,11 @@ from typing import Any
 import numpy as np
 
 from plygym.arena.episodes import new_tally, play_episodes
+from plygym.arena.portable import Portable, portable
 from plygym.arena.result import Match, Result
 from plygym.arena.threads import worker_count
 from plygym.arena.venue import Measurement, spread, venue
-from plygym.envs.agent import (
-    AgentSpec,
-    agent_names,
-    pretrained,
-    register_agent,
-    registered_agents,
-    resolve,
-)
+from plygym.envs.agent import AgentSpec, resolve
 from plygym.envs.bits import Array
 from plygym.envs.catalogue import find_game
 from plygym.envs.engine import Setup
@@ -66,7 +59,7 @@ def evaluate(
         )
     else:
         resolve(agent, setup.game.briefing())  # A mistake is found here, not by each worker.
-        job = _portable(entry.name, options, agent)
+        job = portable(setup.game, options, agent)
         size = max(_FEWEST_EPISODES_A_PART, -(-episodes // _MOST_PARTS))
         parts = [range(episodes)[start : start + size] for start in range(0, episodes, size)]
         tally, approximated = new_tally(setup, episodes), None
@@ -99,30 +92,10 @@ def match_setup(env_id: str, options: Mapping[str, Any]) -> Setup:
     return setup
 
 
-def _portable(game: str, options: dict[str, Any], agent: AgentSpec) -> tuple[Any, ...]:
-    """What another process needs: whole paths, and the agents that were registered in this one."""
-    registered, needed = registered_agents(game), {}
-
-    def carried(spec: Any) -> Any:
-        if isinstance(spec, list | tuple):
-            return list(map(carried, spec))
-        name = str(spec).partition(":")[0].strip() if isinstance(spec, str | os.PathLike) else ""
-        if name in registered:
-            needed[name] = registered[name]
-        elif name not in (*agent_names(game), *pretrained(game)) and os.path.exists(name):
-            return os.path.abspath(spec)
-        return spec
-
-    files = {key: carried(options[key]) for key in {"opponent", "level", "campaign"} & set(options)}
-    return game, options | files, carried(agent), needed
-
-
 def _play_part(
-    job: tuple[Any, ...], first: int, numbers: range, batch_size: int | None
+    job: Portable, first: int, numbers: range, batch_size: int | None
 ) -> tuple[Array, int | None]:
-    game, options, agent, registered = copy.deepcopy(job)  # The workers may be threads.
-    for name, factory in registered.items():
-        register_agent(name, factory, game)
-    return play_episodes(
-        match_setup(game, options), agent, first, numbers, 1, batch_size, lambda _: None
-    )
+    job = copy.deepcopy(job)  # The workers may be threads.
+    job.register_agents()
+    setup = match_setup(job.game, job.options)
+    return play_episodes(setup, job.agent, first, numbers, 1, batch_size, lambda _: None)

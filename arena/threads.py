@@ -4,8 +4,11 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from contextvars import copy_context
 
 from plygym.envs.options import whole
+from plygym.envs.stopping import Stopped, check_stop, stopping_if
 
 
 def worker_count(workers: int | None) -> int:
@@ -21,32 +24,37 @@ class Share:
     def __init__(self, total: int, size: int) -> None:
         self._ranges = (range(first, min(first + size, total)) for first in range(0, total, size))
         self._lock = threading.Lock()
-        self.stopped = False
-        """Set after an error or Ctrl-C. Long work should look at it and give up."""
 
     def __iter__(self) -> Iterator[range]:
-        while not self.stopped:
+        while True:
             with self._lock:
                 numbers = next(self._ranges, None)
             if numbers is None:
                 return
             yield numbers
 
-    def run(self, work: Callable[[int], None], workers: int) -> None:
-        """Call `work(worker)` in each of `workers` threads, this one among them."""
 
-        def guarded(worker: int) -> None:
-            try:
+def run_in_threads(work: Callable[[int], None], workers: int) -> None:
+    """Call `work(worker)` in each of `workers` threads, this one among them.
+
+    An error or Ctrl-C in one stops the others at their next `check_stop`.
+    """
+    failed = threading.Event()
+
+    def guarded(worker: int) -> None:
+        try:
+            with suppress(Stopped), stopping_if(failed.is_set):
                 work(worker)
-            except BaseException:
-                self.stopped = True
-                raise
+        except BaseException:
+            failed.set()
+            raise
 
-        with ThreadPoolExecutor(max(1, workers - 1)) as pool:
-            others = [pool.submit(guarded, worker) for worker in range(1, workers)]
-            try:
-                work(0)
-                for other in others:
-                    other.result()
-            finally:
-                self.stopped = True
+    with ThreadPoolExecutor(max(1, workers - 1)) as pool:
+        try:
+            others = [pool.submit(copy_context().run, guarded, each) for each in range(1, workers)]
+            guarded(0)
+            for other in others:
+                other.result()
+        finally:
+            failed.set()
+    check_stop()  # The caller's own request ends the threads with their work half done.

@@ -1,13 +1,15 @@
 """Where measurements run, and who hears of them. A whole study is held at one venue."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from plygym.arena.threads import worker_count
 from plygym.envs.errors import InputError
+from plygym.envs.stopping import Stopped, stopping_if
 
 if TYPE_CHECKING:
     from plygym.arena.result import Result
@@ -41,6 +43,25 @@ def held_at(place: Venue) -> Iterator[None]:
         _venue.reset(token)
 
 
+class _Cancellation:
+    """Tells running jobs to give up. Threads share it; a Dask worker gets a copy, and asks Dask."""
+
+    is_set = False
+
+    def condition(self) -> Callable[[], bool]:
+        try:
+            worker = sys.modules["distributed"].get_worker()
+            task = worker.state.tasks[worker.get_current_task()]
+        except (KeyError, ValueError):  # This is no task of Dask's.
+            return lambda: self.is_set
+        return lambda: bool(task.state == "cancelled")
+
+
+def _until_cancelled(cancellation: _Cancellation, function: Callable[..., Any], *job: Any) -> Any:
+    with suppress(Stopped), stopping_if(cancellation.condition()):
+        return function(*job)
+
+
 def spread(
     function: Callable[..., Any], jobs: Sequence[tuple[Any, ...]], executor: Executor | None
 ) -> Iterator[tuple[int, Any]]:
@@ -53,10 +74,13 @@ def spread(
                 "executor must be a concurrent.futures executor, such as a Dask client's "
                 f"get_executor(), not {type(executor).__name__}"
             )
-        futures = {executor.submit(function, *job): index for index, job in enumerate(jobs)}
+        futures, cancellation = {}, _Cancellation()
         try:
+            for index, job in enumerate(jobs):
+                futures[executor.submit(_until_cancelled, cancellation, function, *job)] = index
             for future in as_completed(futures):
                 yield futures.pop(future), future.result()
         finally:
+            cancellation.is_set = True
             for future in futures:
                 future.cancel()

@@ -16,8 +16,8 @@ from plygym.envs.bits import Array
 from plygym.envs.errors import InputError
 from plygym.envs.jit import kernel, rule
 from plygym.envs.options import option
-from plygym.envs.planes import flat_planes, total
-from plygym.envs.state import SearchRules, State
+from plygym.envs.planes import flat_planes, mark_equal, total
+from plygym.envs.state import Rules, SearchRules, State
 
 MOST_NODES = 50_000_000  # For one move.
 
@@ -41,8 +41,11 @@ def _recall_nothing(state: State, last: State) -> None:
 
 
 @cache
-def _kernel(tactics: Tactics, rules: SearchRules, dtype: Any) -> Callable[..., bool]:
-    search, prepare, restore = searcher(tactics, rules.key), tactics.prepare, rules.restore
+def _kernel(
+    tactics: Tactics, rules: Rules, search_rules: SearchRules, dtype: Any
+) -> Callable[..., bool]:
+    search = searcher(tactics, search_rules.key, rules.is_legal)
+    prepare, restore = tactics.prepare, search_rules.restore
     apply, recall = tactics.apply, tactics.recall or _recall_nothing
 
     def decide(
@@ -65,6 +68,7 @@ def _kernel(tactics: Tactics, rules: SearchRules, dtype: Any) -> Callable[..., b
                 clear(root)
                 restore(root, flat_planes(observations[row]))
                 prepare(root)
+                mark_equal(work[8], masks[row], 1)
                 if memory[slot].has_moved and len(lasts):
                     recall(root, lasts[slot])
                 action, values[row], finished = search(
@@ -104,7 +108,7 @@ class Minimax(Thinker):
         """The values of the last few rows searched, for their movers; a forced win is `WIN`."""
 
     def think(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
-        decide = _kernel(self.tactics, self.game.search_rules, self.work[0].dtype)
+        decide = _kernel(self.tactics, self.game.rules, self.game.search_rules, self.work[0].dtype)
         self.values = np.empty(len(slots), np.int64)
         limits = self.depth, self.nodes or MOST_NODES
         if self.tactics.recall is not None:

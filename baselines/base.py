@@ -12,6 +12,7 @@ from plygym.envs.chance import any_legal, branch, fraction
 from plygym.envs.engine import MOST_GAMES
 from plygym.envs.errors import InputError
 from plygym.envs.jit import kernel
+from plygym.envs.observations import as_int8
 from plygym.envs.options import Options, option
 
 STREAM = np.dtype([("rng", "u8")], align=True)
@@ -43,6 +44,14 @@ def _blunder(dice: Array, slots: Array, masks: Array, epsilon: float, actions: A
 
 
 @kernel
+def _all_allowed(masks: Array, actions: Array) -> bool:
+    allowed = True
+    for row in range(len(actions)):
+        allowed &= masks[row, np.uint64(actions[row])] != 0
+    return allowed
+
+
+@kernel
 def _seed_dice(dice: Array, slots: Array, seeds: Array) -> None:
     for row, slot in enumerate(slots):
         dice[slot].rng = branch(seeds[row], 0)
@@ -55,6 +64,8 @@ class Baseline(ABC):
     memory_type: ClassVar[np.dtype[np.void]] = STREAM
     parallel = True
     """Tells the evaluator that it may build one of these for each thread."""
+    checks_masks = True
+    """False where `choose` keeps to any mask by itself, or leaves it on purpose."""
 
     def __init__(self, briefing: Briefing, /, **options: Any) -> None:
         self.options: Any = self.options_type.parse("agent", options)
@@ -70,6 +81,10 @@ class Baseline(ABC):
     @abstractmethod
     def choose(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
         """Fill `actions`. The arrays are contiguous, and of the right types and sizes."""
+
+    def fallback_values(self, slots: Array) -> Array | float:
+        """Each action's worth, for when a mask is narrower than the rules and bars the choice."""
+        return 0.0
 
     def for_each_slot(self, rows: Array, blank: Any) -> Array:
         """`rows`, with a `blank` added for each slot that has none yet."""
@@ -89,7 +104,7 @@ class Baseline(ABC):
             _seed_dice(self._dice, slots, seeds)
 
     def act(self, observations: Array, masks: Array, slots: Array) -> Array:
-        observations = np.ascontiguousarray(observations, np.int8)
+        observations = as_int8(observations)
         masks, slots = np.ascontiguousarray(masks, np.int8), np.ascontiguousarray(slots, np.int64)
         rows = len(slots)
         if observations.shape != (rows, *self.shape) or masks.shape != (rows, self.actions):
@@ -101,6 +116,11 @@ class Baseline(ABC):
             raise InputError("call start for a slot before act")
         actions = np.empty(rows, np.int64)
         self.choose(observations, masks, slots, actions)
+        if self.checks_masks and not _all_allowed(masks, actions):
+            barred = np.flatnonzero(masks[np.arange(rows), actions] == 0)
+            barred = barred[masks[barred].any(axis=1)]
+            values = np.where(masks[barred], self.fallback_values(slots[barred]), -np.inf)
+            actions[barred] = values.argmax(axis=1)
         if self.options.epsilon:
             _blunder(self._dice, slots, masks, self.options.epsilon, actions)
         return actions
@@ -114,6 +134,8 @@ def _at_random(memory: Array, slots: Array, masks: Array, actions: Array) -> Non
 
 class Random(Baseline):
     """A uniformly random legal action."""
+
+    checks_masks = False
 
     def choose(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
         _at_random(self.memory, slots, masks, actions)

@@ -13,9 +13,10 @@ from plygym.baselines.thinker import Thinker, clear
 from plygym.envs.agent import Briefing
 from plygym.envs.bits import Array, wide
 from plygym.envs.chance import Stream, below
+from plygym.envs.interrupts import check_stop_after
 from plygym.envs.jit import kernel, rule
 from plygym.envs.options import option
-from plygym.envs.planes import flat_planes, total
+from plygym.envs.planes import flat_planes
 from plygym.envs.state import End, Rules, SearchRules
 
 _NODE = np.dtype(
@@ -32,6 +33,7 @@ _NODE = np.dtype(
     align=True,
 )
 _MOST_NODES = 1 << 22  # A full tree stops growing, and the playouts go on.
+_SIMULATIONS_A_CHECK = 10_000
 
 
 @dataclass(frozen=True)
@@ -114,15 +116,21 @@ def _kernel(rules: Rules, search_rules: SearchRules, dtype: Any) -> Callable[...
         exploration: float,
         actions: Array,
     ) -> None:
-        states, tree, listed = work
+        (states, tree, listed), unchecked = work, 0
         for row, slot in enumerate(slots):
             clear(states[0])
             restore(states[0], flat_planes(observations[row]))
             _plant(tree[0], -1, 0, 0)
-            size, choices = 1, min(total(masks[row]), list_actions(states[0], listed))
+            size = tree[0].first_child = 1
+            for action in listed[: list_actions(states[0], listed)]:
+                if masks[row, action]:
+                    _plant(tree[size], 0, action, states[0].player)
+                    size += 1
+            choices = tree[0].children = size - 1
             for _ in range(simulations if choices > 1 else choices):
                 states[1] = states[0]
                 size = simulate(states[1], tree, size, listed, exploration, memory[slot])
+                unchecked = check_stop_after(_SIMULATIONS_A_CHECK, unchecked + 1)
             actions[row] = _most_visited(tree)
 
     return kernel(decide, variant=dtype)

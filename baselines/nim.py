@@ -71,8 +71,6 @@ def _best_takes(
 class Grundy(Thinker):
     """Perfect play. From a lost position it leaves the fewest winning replies."""
 
-    rows_at_once = 4096
-
     def think(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
         states, worth = self.game.blank.copy(), np.zeros(self.actions, np.int64)
         _best_takes(states, self.memory, slots, observations, masks, worth, actions)

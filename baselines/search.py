@@ -15,6 +15,7 @@ from plygym.baselines.thinker import NO_ACTION
 from plygym.envs.bits import Array, wide
 from plygym.envs.chance import Stream, below
 from plygym.envs.game import Game
+from plygym.envs.interrupts import check_stop_after
 from plygym.envs.jit import rule
 from plygym.envs.state import End, State
 
@@ -27,6 +28,7 @@ _TABLE_SIZE = 1 << 16
 _SORTED = 32  # Later actions are tried as they come, or a wide node would cost its square.
 _TRY_FIRST = 1 << 40
 _UNSETTLED = 2 * INFINITY
+_NODES_A_CHECK = 50_000
 
 
 @rule
@@ -101,8 +103,14 @@ _ENTRY = np.dtype(
 )
 
 
+_COUNTS = np.dtype([("searches", "i8"), ("unchecked_nodes", "i8")], align=True)
+
+
 def workspace(game: Game, tactics: Tactics, knowledge: Any = 0) -> tuple[Any, ...]:
-    """The arrays that `search` works in. The first holds the states, and its first is the root."""
+    """The arrays that `search` works in. The first holds the states, and its first is the root.
+
+    The last is the mask of the actions that the root may take.
+    """
     return (
         np.repeat(blank_state(game, tactics), _PLIES),
         np.zeros(_PLIES, _FRAME),
@@ -110,8 +118,9 @@ def workspace(game: Game, tactics: Tactics, knowledge: Any = 0) -> tuple[Any, ..
         np.zeros((_PLIES, game.actions), np.int64),
         np.zeros((2, game.actions), np.int64),
         np.zeros(_TABLE_SIZE, _ENTRY),
-        np.zeros(1, np.int64),
+        np.zeros(1, _COUNTS),
         knowledge,
+        np.ones(game.actions, np.int8),
     )
 
 
@@ -150,6 +159,16 @@ def _next_action(frame: Any, actions: Array, hints: Array) -> int:
 
 
 @rule
+def keep_allowed(allowed: Array, actions: Array, hints: Array, listed: int) -> int:
+    """Drop the listed actions that a mask bars, and return how many are left."""
+    kept = 0
+    for index in range(listed):
+        actions[kept], hints[kept] = actions[index], hints[index]
+        kept += allowed[actions[index]] != 0
+    return kept
+
+
+@rule
 def _weigh(frame: Any, action: int, value: int, at_root: bool, stream: Stream) -> None:
     if value > frame.best:
         frame.best, frame.action, frame.ties = value, action, 1
@@ -160,7 +179,9 @@ def _weigh(frame: Any, action: int, value: int, at_root: bool, stream: Stream) -
 
 
 @cache
-def searcher(tactics: Tactics, key: Callable[[State], Any]) -> Callable[..., tuple[int, int, bool]]:
+def searcher(
+    tactics: Tactics, key: Callable[[State], Any], is_legal: Callable[[State, int], bool]
+) -> Callable[..., tuple[int, int, bool]]:
     """The search for one game, as a rule."""
     apply, candidates, evaluate, is_quiet, horizon = tactics[:5]
 
@@ -171,15 +192,26 @@ def searcher(tactics: Tactics, key: Callable[[State], Any]) -> Callable[..., tup
     judge = tactics.judge or by_hand
 
     @rule
+    def within_mask(state: State, allowed: Array, actions: Array, hints: Array, listed: int) -> int:
+        """The candidates that are allowed or, if all are barred, any legal action that is."""
+        kept = keep_allowed(allowed, actions, hints, listed)
+        for action in range(len(allowed) if listed and not kept else 0):
+            if allowed[action] and is_legal(state, action):
+                actions[kept], hints[kept] = action, 0
+                kept += 1
+        return kept
+
+    @rule
     def search(
         work: Any, stream: Stream, depth: int, nodes: int, prune: bool, floor: int, ceiling: int
     ) -> tuple[int, int, bool]:
         """The best action, its value within `floor` and `ceiling`, and whether `nodes` sufficed."""
-        states, frames, actions, hints, history, table, searches, knowledge = work
+        states, frames, actions, hints, history, table, counts, knowledge, allowed = work
         # Salted keys spare clearing the table. The salt stays out of the bits that pick an entry,
         # so that no search depends on how many came before it.
-        searches[0] += 1
-        salt = np.uint64(searches[0] * _TABLE_SIZE)
+        count = counts[0]
+        count.searches += 1
+        salt = np.uint64(count.searches * _TABLE_SIZE)
         history[:] = 0
         root, choice, worth = frames[0], NO_ACTION, 0
         depth = horizon(states[0], depth)
@@ -194,6 +226,9 @@ def searcher(tactics: Tactics, key: Callable[[State], Any]) -> Callable[..., tup
                     value = _UNSETTLED
                 else:
                     nodes -= 1
+                    count.unchecked_nodes = check_stop_after(
+                        _NODES_A_CHECK, count.unchecked_nodes + 1
+                    )
                     frame.best, frame.action, frame.tried, frame.count = -INFINITY, NO_ACTION, 0, 0
                     if state.end != End.NOT_YET:
                         value = wide(2 * state.score[state.player] - 1) * (WIN + frame.depth)
@@ -205,6 +240,10 @@ def searcher(tactics: Tactics, key: Callable[[State], Any]) -> Callable[..., tup
                         value = _recall(entry, frame, iteration) if prune else _UNSETTLED
                         if value == _UNSETTLED:
                             frame.count = candidates(state, actions[ply], hints[ply])
+                        if ply == 0:
+                            frame.count = within_mask(
+                                state, allowed, actions[0], hints[0], frame.count
+                            )
                         known = entry.action if entry.key == frame.key else NO_ACTION
                         known = choice if ply == 0 else known
                         for index in range(frame.count):

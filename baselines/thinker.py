@@ -8,6 +8,7 @@ from plygym.envs.bits import Array
 from plygym.envs.catalogue import CATALOGUE
 from plygym.envs.jit import rule
 from plygym.envs.state import End, State
+from plygym.envs.stopping import check_stop
 
 NO_ACTION = -1
 
@@ -20,7 +21,7 @@ def clear(state: State) -> None:
 
 
 class Thinker(Baseline):
-    rows_at_once = 16  # Ctrl-C is heard only between calls of a kernel.
+    rows_at_once = 4096
 
     def prepare(self, briefing: Briefing) -> None:
         self.game = CATALOGUE[briefing.game].build(briefing.options)
@@ -31,5 +32,6 @@ class Thinker(Baseline):
 
     def choose(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
         for first in range(0, len(slots), self.rows_at_once):
+            check_stop()
             rows = slice(first, first + self.rows_at_once)
             self.think(observations[rows], masks[rows], slots[rows], actions[rows])

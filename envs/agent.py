@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, cast, runtime_checkable
 
 import numpy as np
 from gymnasium import spaces
@@ -16,6 +16,7 @@ from gymnasium import spaces
 from plygym.envs.catalogue import CATALOGUE, find_game
 from plygym.envs.errors import InputError, import_extra, unknown
 from plygym.envs.options import parse_pairs
+from plygym.envs.sharing import share
 
 Array = np.ndarray[Any, Any]
 AgentSpec = Any  # Whatever `resolve` takes.
@@ -99,29 +100,6 @@ class Pool:
             yield self.members[index], (drawn == index).nonzero()[0]
 
 
-class _ModelFunction:
-    """An object with Stable-Baselines3's `predict`, as a function of observations and masks."""
-
-    def __init__(self, model: Any, briefing: Briefing) -> None:
-        for name in ("observation_space", "action_space"):
-            theirs, ours = getattr(model, name, None), getattr(briefing, name)
-            if theirs is not None and (theirs.shape != ours.shape or _size(theirs) != _size(ours)):
-                raise InputError(
-                    f"the model's {name} has size {_size(theirs)}, "
-                    f"but this {briefing.game} has {_size(ours)}"
-                )
-        self.model = model
-        self.masked = "action_masks" in inspect.signature(model.predict).parameters
-
-    def __call__(self, observations: Array, masks: Array) -> Any:
-        extra = {"action_masks": masks} if self.masked else {}
-        return self.model.predict(observations, deterministic=True, **extra)[0]
-
-
-def _size(space: Any) -> Any:
-    return int(space.n) if isinstance(space, spaces.Discrete) else space.shape
-
-
 _registered: dict[str, dict[str, Factory | str]] = {name: {} for name in CATALOGUE}
 
 
@@ -164,7 +142,7 @@ def agent_factory(game: str, name: str) -> Factory:
 def resolve(spec: AgentSpec, briefing: Briefing) -> Agent:
     """The agent for a name with options, a run's folder, a model, a function or an agent.
 
-    A list of these is a pool, from which each game draws one.
+    A list of these is a pool, from which each game draws one. No two results share a slot's memory.
     """
     if isinstance(spec, list | tuple) and spec:
         return Pool([resolve(member, briefing) for member in spec])
@@ -175,19 +153,27 @@ def resolve(spec: AgentSpec, briefing: Briefing) -> Agent:
     if isinstance(spec, str | os.PathLike):
         folder, options = _find_run(spec, briefing.game)
         runs = import_extra("plygym.agents.learned", "train", "a trained agent")
-        return resolve(runs.load_agent(folder, briefing, _options(options)), briefing)
+        return cast(Agent, runs.load_agent(folder, briefing, _options(options)))
     if isinstance(spec, type):
         raise InputError(f"{spec.__name__} is a class; pass an instance of it, or register it")
+    if hasattr(type(spec), "agent_for"):  # What `make_agent` returned.
+        return cast(Agent, spec.agent_for(briefing))
     if isinstance(spec, Agent):
-        return spec
-    if hasattr(spec, "predict"):
-        return FunctionAgent(_ModelFunction(spec, briefing))
+        return share(spec)
+    if is_model(spec):
+        from plygym.envs.models import ModelAgent  # It loads Numba.
+
+        return ModelAgent(spec, briefing)
     if callable(spec):
         return FunctionAgent(spec)
     raise InputError(
         f"{spec!r} is not an agent: give a name, a run's folder, a model, a function, "
         "or an object with start and act"
     )
+
+
+def is_model(spec: AgentSpec) -> bool:
+    return hasattr(spec, "predict") and not isinstance(spec, Agent | type)
 
 
 def pretrained(game: str) -> dict[str, Path]:
@@ -226,4 +212,6 @@ def _build(name: str, options: dict[str, Any], briefing: Briefing) -> Agent:
         raise InputError(
             f"cannot build agent {name!r} as factory(briefing, **options): {error}"
         ) from None
-    return resolve(factory(briefing, **options), briefing)
+    agent = factory(briefing, **options)
+    is_new = isinstance(factory, type) and isinstance(agent, Agent)  # So nobody else holds it.
+    return agent if is_new else resolve(agent, briefing)

@@ -79,6 +79,17 @@ class Report(NamedTuple):
     players: Array
 
 
+class Turns(NamedTuple):
+    """Where a batch's games stand, for `make_agent` to tell one game and seat from another."""
+
+    starts: Array
+    """Changes with each new game in a slot."""
+    players: Array | None
+    """Who is to move, if the caller moves for both sides."""
+    trace: int
+    """Changes with each action in the first game."""
+
+
 class Batch:
     """Games in numbered slots, and the opponent that plays in all of them."""
 
@@ -192,6 +203,18 @@ class Batch:
         )
         self.kernels.report(self.states, self.slots, *report)
         return report
+
+    def turns(self) -> Turns:
+        has_both_sides = self.opponent is None and self.game.entry.players == 2
+        players = self.states["player"].copy() if has_both_sides else None
+        return Turns(self.states["starts"].copy(), players, int(self.states["trace"][0]))
+
+    def first_views(self) -> Array:
+        """Each player's observation of the first game."""
+        views = np.empty((self.game.entry.players, *self.game.shape), np.int8)
+        for player, view in enumerate(views):
+            self.kernels.show_one(self.states, player, view, np.empty(self.game.actions, np.int8))
+        return views
 
     def _empty_views(self) -> tuple[Array, Array]:
         return self._observations.empty(), self._masks.empty()

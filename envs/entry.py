@@ -65,7 +65,12 @@ class Entry:
         versions = enumerate((*self.earlier_versions, {}))
         return {f"plygym/{self.title}-v{number}": options for number, options in versions}
 
+    @property
+    def kind(self) -> "type[Game]":
+        kind: type[Game] = resolve_name(self.game)
+        return kind
+
     def build(self, options: Mapping[str, Any]) -> "Game":
         """The game with `options` over the entry's defaults."""
-        game: type[Game] = resolve_name(self.game)
-        return game(self, game.options_type.parse(self.name, {**self.defaults, **options}))
+        kind = self.kind
+        return kind(self, kind.options_type.parse(self.name, {**self.defaults, **options}))

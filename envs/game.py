@@ -48,6 +48,10 @@ class Game(ABC):
     reports_waste: ClassVar[bool] = False
     has_secrets: ClassVar[bool] = False
     """Whether one player's picture of the game must be kept from the other."""
+    hiding_plane: ClassVar[int | None] = None
+    """Where actions can hide something: a plane that is not 0 while the next one does."""
+    dwindling_planes: ClassVar[tuple[int, ...]] = ()
+    """Planes whose sum never grows within a game. Where it has, a new game has begun."""
 
     def __init__(self, entry: Entry, options: Any) -> None:
         self.entry, self.options = entry, options

@@ -90,6 +90,7 @@ class Kernels:
             for slot in slots:
                 state = states[slot]
                 state.episode += 1
+                state.starts += 1
                 for moves in range(opening_moves, -1, -1):  # Fewer, if they end the game.
                     key = _new_episode(state)
                     start(state)

@@ -18,7 +18,8 @@ class GameParallelEnv(ParallelEnv):  # type: ignore[misc]
 
     def __init__(self, game: str, render_mode: str | None = None, **options: Any) -> None:
         self.turns = turns = GameAECEnv(game, render_mode, **options)
-        if turns._batch.opening % 2:
+        self._batch = turns._batch
+        if self._batch.opening % 2:
             raise InputError("both players choose at once, so opening must be even")
         self.game, self.metadata, self.render_mode = turns.game, turns.metadata, turns.render_mode
         self.observation_spaces, self.action_spaces = turns.observation_spaces, turns.action_spaces
@@ -35,7 +36,7 @@ class GameParallelEnv(ParallelEnv):  # type: ignore[misc]
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, View], Infos]:
         text = reset_options(without_test_key(options), ["position"]).get("position")
-        if text is not None and self.turns._batch.read_position(text)["player"][0]:
+        if text is not None and self._batch.read_position(text)["player"][0]:
             raise InputError("both players choose at once, so a position has no sealed choice")
         self.turns.reset(seed, options)
         self.agents = list(AGENTS)

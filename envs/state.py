@@ -40,6 +40,7 @@ _ENGINE_FIELDS = [
     ("caller_seed", "u8"),
     ("opponent_seed", "u8"),
     ("fouls", "i4", (2,)),  # each player's illegal actions in this game
+    ("starts", "u4"),  # the games begun in this slot, whatever the seeds
     ("wanted_seat", "i1"),
     ("seat", "i1"),
     ("mover", "i1"),  # for whom the caller last moved

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from plygym.envs.bits import Array
-from plygym.envs.engine import Batch, Setup, reset_options
+from plygym.envs.engine import Batch, Setup, Turns, reset_options
 from plygym.envs.errors import InputError
 from plygym.envs.kernels import MOVER, Outcome
 from plygym.envs.render import checked_mode, close_window, render
@@ -54,6 +54,15 @@ class Table:
 
     def close(self) -> None:
         close_window(self.render_mode)
+
+    # `make_agent` reads these two through `get_attr`, in a vector env of lone envs.
+    @property
+    def _turns(self) -> Turns:
+        return self._batch.turns()
+
+    @property
+    def _first_views(self) -> Array:
+        return self._batch.first_views()
 
     def _states(self) -> Array:
         if not self._started:

@@ -62,10 +62,10 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Array, Info]:
-        batch, options = self._batch, reset_options(options, ["position", "reset_mask"])
-        chosen = self._reset_mask(options.get("reset_mask"))
+        batch, given = self._batch, reset_options(options, ["position", "reset_mask"])
+        chosen = self._reset_mask(given.get("reset_mask"))
         slots = chosen.nonzero()[0]
-        posed, positions = self._read_positions(options.get("position"), slots)
+        posed, positions = self._read_positions(given.get("position"), slots)
         self._seed(seed, slots)
         self._started = False
         if len(posed):

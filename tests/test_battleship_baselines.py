@@ -118,7 +118,13 @@ def test_density_fires_where_plain_counting_says():
                 for (high, wide), row, column in itertools.product(shapes, range(7), range(9)):
                     cells = np.s_[row : row + high, column : column + wide]
                     fits = (board[Mark.UNKNOWN] + hits)[cells].sum() == length
-                    if fits and hits[cells].sum() == hits.sum():
+                    # Two hits with a gap between may be of two ships, but two in a row may not.
+                    down, right = high > 1, wide > 1
+                    ends = np.pad(hits, 1)[row + 1 - down :, column + 1 - right :]
+                    is_whole = (
+                        ends[: high + 2 * down, : wide + 2 * right].sum() == hits[cells].sum()
+                    )
+                    if fits and is_whole and hits[cells].any() == hits.any():
                         counts[cells] += board[plane, 0, 0]
             counts = counts.ravel() * info["action_mask"]
             action, _ = agent.predict(board, action_masks=info["action_mask"])

@@ -174,6 +174,8 @@ def test_the_tournament_ranks_by_payoff(cli):
         ("", {"opponent": "periodic:pattern=CX"}, "C and D only"),
         ("", {"opponent": "memory-one:probabilities=1,0,2,0"}, "from 0 to 1"),
         ("", {"opponent": "axelrod:name=Tit For Tet"}, "the nearest: Tit For Tat"),
+        ("", {"opponent": "axelrod:name=Random,q=1"}, "parameter 'q'; choose from: p"),
+        ("", {"opponent": "axelrod:name=Random,p=x"}, "cannot play with the parameters"),
     ],
 )
 def test_bad_input_names_its_fault(position, options, cause):
@@ -189,3 +191,64 @@ def test_pettingzoos_own_parallel_wrapper_gives_both_players_a_mask():
         assert all(view["action_mask"].all() for view in views.values())
         views, rewards, *_ = env.step({name: defector.predict(views[name])[0] for name in views})
         assert rewards == {"player_0": 1, "player_1": 1}
+
+
+def after_opening(kind, history, choices):
+    """What Axelrod's own player does, once noise has forced its first rounds to be `history`."""
+    actions = axelrod.Action.C, axelrod.Action.D
+    player, other, made = kind(), axelrod.Player(), []
+    player.set_match_attributes(length=len(history) + len(choices), game=axelrod.Game(), noise=0)
+    for forced, theirs in [*history, *((None, each) for each in choices)]:
+        own = player.strategy(other)
+        made += [own == actions[1]] * (forced is None)
+        own = own if forced is None else actions[forced]
+        player.update_history(own, actions[theirs])
+        other.update_history(actions[theirs], own)
+    return made
+
+
+@pytest.mark.parametrize(
+    ("spec", "kind"),
+    [
+        *((spec, NAMESAKES[spec]) for spec in ("grudger", "tit-for-two-tats")),
+        ("axelrod:name=BackStabber", axelrod.BackStabber),
+        ("axelrod:name=ContriteTitForTat", axelrod.ContriteTitForTat),
+    ],
+)
+def test_a_strategy_knows_the_rounds_of_an_opening(spec, kind):
+    env, choices = make(GAME, opponent=spec, opening=4, rounds=12), [0, 0, 1, 0, 0, 0, 0, 0, 0, 0]
+    for seed in range(20):
+        shown = env.reset(seed=seed)[0][:, 0, 1::-1]
+        history = list(zip(shown[3], shown[1], strict=True))
+        made = [env.step(choice)[0][3, 0, 0] for choice in choices]
+        assert made == after_opening(kind, history, choices)
+
+
+def test_every_axelrod_strategy_plays_after_an_opening_and_repeats_under_a_seed():
+    quick = [each for each in axelrod.all_strategies if not each.classifier["long_run_time"]]
+    assert axelrod.Darwin in quick
+    for kind in quick:
+        name, options = f"axelrod:name={kind.__name__}", {"opening": 4, "rounds": 12}
+        whole, split = (
+            plygym.evaluate(GAME, name, 4, 0, options, batch_size=size).scores for size in (4, 1)
+        )
+        assert np.array_equal(whole, split), name
+
+
+def test_a_strategy_that_cannot_see_its_whole_match_refuses():
+    assert len(payoff("axelrod:name=TitForTat", "random", 2, opening=20)) == 2
+    with pytest.raises(InputError, match="set memory above"):
+        payoff("axelrod:name=BackStabber", "random", 2, opening=20)
+
+
+@pytest.mark.parametrize(
+    ("spec", "expected"),
+    [
+        ("name=Cycler,cycle=DDC", [1, 1, 0, 1]),
+        ("name=Handshake,initial_plays=DDC", [1, 1, 0, 1]),
+        ("name=WinShiftLoseStay,initial=C", [0, 1, 0, 1]),
+        ('name=Random,parameters={"p": 0}', [1, 1, 1, 1]),
+    ],
+)
+def test_an_axelrod_strategy_takes_its_parameters(spec, expected):
+    assert replies(f"axelrod:{spec}", [0] * 4) == expected

@@ -71,7 +71,9 @@ def test_an_agent_that_never_finishes_scores_worst():
 def test_sb3_models_are_agents_and_keep_their_masks(algorithm, cut_off):
     model = algorithm("MlpPolicy", GameVecEnv("battleship", 2), seed=0, device="cpu")
     assert plygym.evaluate("battleship", model, 6).truncated == cut_off
-    with pytest.raises(InputError, match=r"\(9, 10, 10\), but this battleship has \(9, 12, 10\)"):
+    with pytest.raises(InputError, match=r"\(9, 10, 10\), but this battleship has \(9, 20, 5\)"):
+        plygym.evaluate("battleship", model, 6, env_kwargs={"rows": 20, "columns": 5})
+    with pytest.raises(InputError, match=r"\(100\), but this battleship has Discrete\(120\)"):
         plygym.evaluate("battleship", model, 6, env_kwargs={"rows": 12})
 
 

@@ -236,3 +236,14 @@ def test_the_ladder_climbs_and_a_win_rate_has_wilsons_interval():
     expected = stats.binomtest(int(results[-1].scores.sum()), 4000).proportion_ci(method="wilson")
     assert (summary["ci_low"], summary["ci_high"]) == pytest.approx(expected)
     assert summary["ci_high"] > 0.78
+
+
+@pytest.mark.parametrize("name", ["single-point", "exact", "lookahead"])
+def test_a_solver_whose_choice_is_barred_takes_another_safe_cell(name):
+    options = {"rows": 3, "columns": 5, "mines": 2}
+    env, observation, info = at("minesweeper", "*....\n..0..\n....*", **options)
+    agent, mask = plygym.make_agent(name, env), info["action_mask"].copy()
+    for _ in range(8):
+        action, _ = agent.predict(observation, action_masks=mask)
+        assert action in (1, 2, 3, 6, 8, 11, 12, 13)
+        mask[action] = 0

@@ -249,3 +249,16 @@ def test_an_env_with_a_searching_opponent_copies_with_its_future():
     play_out(env, 0, 2)
     twin = pickle.loads(pickle.dumps(env))
     assert same(play_out(twin, 1), play_out(env, 1))
+
+
+@pytest.mark.parametrize(
+    "name", ["minimax", "alphabeta", "mcts", "pretrained", "priority", "imaginary", "threats"]
+)
+def test_a_search_takes_the_best_move_that_its_mask_allows(name):
+    env = make("tic-tac-toe", opponent=None)
+    observation, info = env.reset(options={"position": "XO./XO./..X O"})
+    for seed in range(5):
+        agent, mask = plygym.make_agent(name, env, seed), info["action_mask"].copy()
+        assert agent.predict(observation, action_masks=mask)[0] == 7  # It wins.
+        mask[7] = 0
+        assert agent.predict(observation, action_masks=mask)[0] == 6  # It stops X's column.

@@ -32,7 +32,7 @@ from plygym.envs.jit import kernel, rule
 from plygym.envs.state import End, Rules, SearchRules
 
 _LONGEST_GAME = 1024
-_STEPS_AT_ONCE = 50_000  # Ctrl-C is heard only between calls of a kernel.
+_STEPS_AT_ONCE = 50_000  # The rate falls, and progress is shown, between calls of the kernel.
 _FIRST_SQUARES = (
     4.0  # AdaGrad's sum starts here, or a weight's first step would be its largest by far.
 )
@@ -70,7 +70,7 @@ def _kernel(
     tactics: Tactics, rules: Rules, search_rules: SearchRules, dtype: Any
 ) -> Callable[..., int]:
     search, start, opening, observe = (
-        searcher(tactics, search_rules.key),
+        searcher(tactics, search_rules.key, rules.is_legal),
         rules.start,
         rules.opening,
         rules.observe,

@@ -10,6 +10,7 @@ import numpy as np
 
 from plygym.envs.bits import Array, count, wide
 from plygym.envs.chance import below, branch
+from plygym.envs.interrupts import check_stop_after
 from plygym.envs.jit import allocating_kernel, kernel, rule
 
 LEFT, RIGHT, TOP, BOTTOM = 1, 2, 4, 8
@@ -26,6 +27,7 @@ _PAIR_SIDES = tuple(PAIRS.values())
 # A wall is marked with its side, shifted past these.
 _CLEAR, _MINE, _DONE = 0, 1, 2
 _WALL_SHIFT = 2
+_FIELDS_A_CHECK = 50_000
 
 PARTING = np.dtype(
     [
@@ -90,7 +92,9 @@ def tally_random_fields(
         empty.copy(),
         np.empty(len(empty), np.int64),
     )
+    unchecked = 0
     for _ in range(fields):
+        unchecked = check_stop_after(_FIELDS_A_CHECK, unchecked + 1)
         for cell in range(len(grid)):
             grid[cell] = empty[cell]
         for laid in range(mines):

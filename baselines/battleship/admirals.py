@@ -50,6 +50,7 @@ class Admiral(base.Baseline):
     """A subclass names its `attack`, whose options it takes beside `placement`."""
 
     attack: ClassVar[type[base.Baseline]]
+    checks_masks = False
 
     def __init_subclass__(
         cls, attack: type[base.Baseline], placement: str | None = "random"

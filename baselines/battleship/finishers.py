@@ -34,7 +34,13 @@ def _unknown_neighbours(board: Array, row: int, column: int) -> int:
 
 @rule
 def _along_a_ray(
-    hunter: Hunter, board: Array, origin: int, finisher: int, blind: bool, keep_axis: bool
+    hunter: Hunter,
+    board: Array,
+    mask: Array,
+    origin: int,
+    finisher: int,
+    blind: bool,
+    keep_axis: bool,
 ) -> int:
     """The next cell on an open ray from `origin`, or `NO_SHOT`."""
     _, rows, columns = board.shape
@@ -49,7 +55,8 @@ def _along_a_ray(
         while _shows(board, Mark.HIT, row, column):
             row, column = row + down, column + right
         untried = blind and not hunter.closed[ray] and 0 <= row < rows and 0 <= column < columns
-        if untried or _shows(board, Mark.UNKNOWN, row, column):
+        is_unknown = _shows(board, Mark.UNKNOWN, row, column)
+        if mask[row * columns + column] != 0 if is_unknown else untried:
             worth = 0 if finisher == CROSS else _unknown_neighbours(board, row, column)
             worth = -worth if finisher == MIN_EXCLUSION else worth
             if best == NO_SHOT or worth > best_worth:
@@ -65,7 +72,7 @@ def aim(hunter: Hunter, cell: int) -> None:
 
 
 @rule
-def finish(hunter: Hunter, board: Array, finisher: int, blind: bool) -> int:
+def finish(hunter: Hunter, board: Array, mask: Array, finisher: int, blind: bool) -> int:
     """The next shot at a wounded ship, or `NO_SHOT` if there is none.
 
     A miss closes a ray, and a second hit leaves only its axis. A `blind` finisher learns that a
@@ -81,7 +88,8 @@ def finish(hunter: Hunter, board: Array, finisher: int, blind: bool) -> int:
         for step in range(len(wounded)):
             origin = (hunter.first_hit + step) % len(wounded)
             if wounded[origin]:
-                shot = _along_a_ray(hunter, board, origin, finisher, blind and step == 0, keep_axis)
+                is_blind = blind and step == 0
+                shot = _along_a_ray(hunter, board, mask, origin, finisher, is_blind, keep_axis)
                 if shot != NO_SHOT:
                     if step > 0:
                         hunter.closed[:] = True  # Else it could go round the same misses for ever.

@@ -61,7 +61,7 @@ def _hunt(
 ) -> None:
     for row, slot in enumerate(slots):
         hunter = memory[slot]
-        shot = finish(hunter, boards[row], finisher, blind)
+        shot = finish(hunter, boards[row], masks[row], finisher, blind)
         if shot == NO_SHOT:
             # The next open cell of a random order is any open cell.
             if len(table) == 0:
@@ -80,6 +80,7 @@ class RandomHunt(Baseline):
         ("has_order", "?"), ("variant", "i4"), ("place", "i4"), *FINISHER_FIELDS
     )
     table = np.empty((0, 0), np.int16)
+    checks_masks = False  # A blind finisher fires at cells that are known to be empty.
 
     def choose(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
         finisher, blind = FINISHERS.index(self.options.finisher), self.options.blind

@@ -16,6 +16,7 @@ from plygym.envs.battleship.habits import equilibrium, mixture
 from plygym.envs.battleship.sea import MOST_HABITS, Mark
 from plygym.envs.bits import Array, wide
 from plygym.envs.chance import best_legal, fraction
+from plygym.envs.interrupts import check_stop_after
 from plygym.envs.jit import kernel, rule
 from plygym.envs.options import option
 from plygym.envs.planes import flat_planes
@@ -24,7 +25,7 @@ _MOST_ROWS = MOST_HABITS + 6  # Three placements have several sides, and one row
 _EVEN_SHARE = 0.15  # Of the samples. The rest go to the habits that were likeliest a shot ago.
 _COVER_WHILE_WOUNDED = 0.2  # Of the bonus: a likely hit is then worth more than the hunt.
 _SAMPLES_TO_NORMALISE = 2000
-_SAMPLES_AT_ONCE = 200_000  # Ctrl-C is heard only between calls of a kernel.
+_SAMPLES_A_CHECK = 20_000
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def _weigh(gunner: Gunner, tables: Tables, samples: int, heat: Array, words: int
     """Sum the samples' weights by berth in `heat`, by the prior's row in `shares`, and in all."""
     chart, prior, desk = tables
     heat[:] = 0.0
-    rows, before, total = len(prior.weights) - 1, 0.0, 0.0
+    rows, before, total, unchecked = len(prior.weights) - 1, 0.0, 0.0, 0
     for row in range(rows):
         before += gunner.shares[row]
     for row in range(rows + 1):
@@ -63,6 +64,7 @@ def _weigh(gunner: Gunner, tables: Tables, samples: int, heat: Array, words: int
         for _ in range(drawn):
             weight = worth * sample(chart, prior, row, desk, gunner, words)
             gunner.shares[row] += weight
+            unchecked = check_stop_after(_SAMPLES_A_CHECK, unchecked + 1)
             for placed in range(len(desk.berth_of) if weight else 0):
                 ship, kind = prior.order[row, placed, 0], prior.order[row, placed, 1]
                 if desk.is_afloat[ship]:
@@ -112,8 +114,9 @@ def _kernel(words: int) -> Callable[..., None]:
         odds: Array,
         shots: Array,
     ) -> None:
-        (chart, _, desk), (heat, worth, notes) = tables, scratch
+        (chart, _, desk), (heat, worth, notes), unchecked = tables, scratch, 0
         for row in rows:
+            unchecked = check_stop_after(_SAMPLES_A_CHECK, unchecked + samples)
             gunner, board = memory[slots[row]], boards[row]
             read_sea(chart, desk, flat_planes(board), gunner, wide(words))
             total = _weigh(gunner, tables, samples, heat, wide(words))
@@ -180,20 +183,10 @@ class Posterior(Baseline):
 
     def choose(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
         self._odds, options = np.empty(masks.shape), self.options
-        aim, at_once = _kernel(self.words), max(1, _SAMPLES_AT_ONCE // options.samples)
         for prior, tables in enumerate(self.tables):
             rows = np.flatnonzero(self.memory["prior"][slots] == prior)
-            for first in range(0, len(rows), at_once):
-                views = self.memory, slots, observations, masks, rows[first : first + at_once]
-                aim(
-                    *views,
-                    tables,
-                    self.scratch,
-                    options.samples,
-                    options.cover,
-                    self._odds,
-                    actions,
-                )
+            views = self.memory, slots, observations, masks, rows, tables, self.scratch
+            _kernel(self.words)(*views, options.samples, options.cover, self._odds, actions)
 
     def odds(self, slots: Array) -> Array:
         """Each cell's chance of a hit, just after an `act` for these `slots`."""

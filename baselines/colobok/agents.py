@@ -11,12 +11,14 @@ from plygym.envs.agent import Briefing
 from plygym.envs.bits import Array, wide
 from plygym.envs.chance import best_legal, draw
 from plygym.envs.colobok.maze import WAIT, Maze, ahead, has_monster, measure_from, move_monsters
+from plygym.envs.interrupts import check_stop_after
 from plygym.envs.jit import rule, state_kernel
 from plygym.envs.options import option
 
 _WARY_STEPS = 3
 _CAUGHT = -1e6
 _BEAM = 10
+_TURNS_A_CHECK = 50_000  # Of one monster.
 
 
 @state_kernel
@@ -144,6 +146,7 @@ def _plans(
     out: Array,
 ) -> None:
     maze, (depth, futures), (paths, worth) = mazes[0], limits, room
+    unchecked = 0
     for row, slot in enumerate(slots):
         survey(maze, views[row])
         is_alone = not _has_near(maze, maze.colobok, depth)
@@ -154,6 +157,7 @@ def _plans(
             maze.rng = luck
             for future in range(0 if is_alone or not masks[row, action] else futures):
                 worth[action] += _future(maze, paths, action, depth, maze, future == 0) / futures
+                unchecked = check_stop_after(_TURNS_A_CHECK, unchecked + depth * maze.count)
         out[row] = best_legal(memory[slot], worth, masks[row])
 
 

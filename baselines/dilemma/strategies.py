@@ -20,7 +20,7 @@ from plygym.envs.options import number, option
 Prisoner = Any  # One record of a strategy's memory.
 Reply = Callable[[Prisoner, Array], int]
 
-PAST = (("own", "u8"), ("other", "u8"), ("rounds", "i8"))
+PAST = (("own", "u8"), ("other", "u8"), ("rounds", "i8"), ("has_begun", "?"))
 """Both players' choices as bits, the latest lowest, and how many rounds the agent has seen."""
 
 
@@ -29,17 +29,28 @@ def chose(past: Any, ago: int) -> int:
     return wide(past) >> ago & 1
 
 
+@rule
+def _remember(prisoner: Prisoner, shown: Array, ago: int) -> None:
+    prisoner.own = prisoner.own << 1 | np.uint64(shown[OWN_DEFECTED, 0, ago] & 1)
+    prisoner.other = prisoner.other << 1 | np.uint64(shown[OTHER_DEFECTED, 0, ago] & 1)
+    prisoner.rounds += 1
+
+
 @cache
 def _kernel(reply: Reply, dtype: Any) -> Callable[..., None]:
     def choose(memory: Array, slots: Array, rounds: Array, numbers: Array, choices: Array) -> None:
         for row in range(len(slots)):
-            prisoner, last = memory[np.uint64(slots[row])], rounds[row]
-            if last[UNPLAYED, 0, 0]:  # A new match, even if nobody called `start`.
+            prisoner, shown = memory[np.uint64(slots[row])], rounds[row]
+            if shown[UNPLAYED, 0, 0] or not prisoner.has_begun:  # Even if nobody called `start`.
                 prisoner.own = prisoner.other = prisoner.rounds = 0
+                prisoner.has_begun = True
+                # After an opening, it first goes through the rounds that it was not asked about.
+                for ago in range(shown.shape[2] - 1, -1, -1):
+                    if not shown[UNPLAYED, 0, ago]:
+                        reply(prisoner, numbers)
+                        _remember(prisoner, shown, ago)
             else:
-                prisoner.own = prisoner.own << 1 | np.uint64(last[OWN_DEFECTED, 0, 0] & 1)
-                prisoner.other = prisoner.other << 1 | np.uint64(last[OTHER_DEFECTED, 0, 0] & 1)
-                prisoner.rounds += 1
+                _remember(prisoner, shown, 0)
             choices[row] = reply(prisoner, numbers)
 
     return kernel(choose, variant=dtype)

@@ -9,7 +9,7 @@ from plygym.baselines.base import BaselineOptions
 from plygym.baselines.gomoku.shapes import apply, prepare, shape_at
 from plygym.baselines.gomoku.tables import TABLES, load_table
 from plygym.baselines.gomoku.tactics import TACTICS, centrality, keep_best
-from plygym.baselines.search import blank_state
+from plygym.baselines.search import blank_state, keep_allowed
 from plygym.baselines.thinker import Thinker, clear
 from plygym.envs.agent import Briefing
 from plygym.envs.bits import Array
@@ -49,10 +49,15 @@ def _priority(board: Board, table: Array, cell: int) -> float:
 
 @rule
 def rank(
-    board: Board, table: Array, most: int, stream: Stream, cells: Array, priorities: Array
+    board: Board,
+    table: Array,
+    most: int,
+    stream: Stream,
+    cells: Array,
+    priorities: Array,
+    listed: int,
 ) -> int:
-    """List the best `most` cells. Ties break at random, but the first stone goes to the centre."""
-    listed = actions(board, cells)
+    """Keep the best `most` of the listed cells. Ties break at random, but first to the centre."""
     for index in range(listed):
         priority = _priority(board, table, cells[index]) + 1e-4 * fraction(stream)
         priorities[index] = priority + (0 if board.stones else centrality(board, cells[index]))
@@ -63,7 +68,7 @@ def rank(
 def _imagine(board: Board, table: Array, stream: Stream, cells: Array, priorities: Array) -> float:
     """What the mover's cells are worth after the other side's likeliest reply, less the other's."""
     if board.end == End.NOT_YET:
-        rank(board, table, 1, stream, cells, priorities)
+        rank(board, table, 1, stream, cells, priorities, actions(board, cells))
         apply(board, cells[0])
     if board.end != End.NOT_YET:
         return float(board.score[0] - 0.5) * 1e15
@@ -76,6 +81,7 @@ def _best_cells(
     memory: Array,
     slots: Array,
     observations: Array,
+    masks: Array,
     table: Array,
     imagined: int,
     cells: Array,
@@ -84,7 +90,8 @@ def _best_cells(
 ) -> None:
     for row, slot in enumerate(slots):
         look_at(states[0], observations[row])
-        listed = rank(states[0], table, imagined, memory[slot], cells[0], priorities[0])
+        listed = keep_allowed(masks[row], cells[0], priorities[0], actions(states[0], cells[0]))
+        listed = rank(states[0], table, imagined, memory[slot], cells[0], priorities[0], listed)
         best = 0
         for index in range(listed if imagined > 1 else 0):
             states[1] = states[0]
@@ -99,7 +106,6 @@ class Priority(Thinker):
     """Scores each empty cell by the shapes through it, from a table, and takes the best."""
 
     options_type = PriorityOptions
-    rows_at_once = 4096
     imagined_moves: ClassVar[int] = 1
 
     def prepare(self, briefing: Briefing) -> None:
@@ -109,7 +115,7 @@ class Priority(Thinker):
         self.lists = np.zeros((2, self.actions), np.int16), np.zeros((2, self.actions))
 
     def think(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
-        views = self.memory, slots, observations
+        views = self.memory, slots, observations, masks
         _best_cells(self.states, *views, self.table, self.imagined_moves, *self.lists, actions)
 
 

@@ -9,14 +9,14 @@ from plygym.baselines.base import BaselineOptions
 from plygym.baselines.gomoku.priority import look_at
 from plygym.baselines.gomoku.shapes import THREATS, Threat, apply
 from plygym.baselines.gomoku.tactics import TACTICS, candidates, cells_with, forced, keep_best
-from plygym.baselines.search import INFINITY, WIN, searcher, workspace
+from plygym.baselines.search import INFINITY, WIN, keep_allowed, searcher, workspace
 from plygym.baselines.thinker import Thinker
 from plygym.envs.agent import Briefing
 from plygym.envs.bits import Array
-from plygym.envs.gomoku.rules import Board, key
+from plygym.envs.gomoku.rules import Board, is_legal, key
 from plygym.envs.jit import rule, state_kernel
 from plygym.envs.options import option
-from plygym.envs.planes import total
+from plygym.envs.planes import fill, mark_equal, total
 
 _LONGEST_ATTACK = 21
 
@@ -43,8 +43,10 @@ def _unproven(board: Board) -> int:
     return 0
 
 
-_prove = searcher(TACTICS._replace(candidates=_threats_and_defences, evaluate=_unproven), key)
-_look_ahead = searcher(TACTICS, key)
+_prove = searcher(
+    TACTICS._replace(candidates=_threats_and_defences, evaluate=_unproven), key, is_legal
+)
+_look_ahead = searcher(TACTICS, key, is_legal)
 
 
 @state_kernel
@@ -66,11 +68,12 @@ def _best_cells(
             continue
         look_at(root[0], observations[row])
         states[0] = root[0]
+        mark_equal(work[8], masks[row], 1)
         choice, worth, _ = _look_ahead(
             work, memory[slot], depth, 4 * nodes, True, -INFINITY, INFINITY
         )
         out[row] = max(0, choice)
-        listed = candidates(root[0], cells, hints)
+        listed = keep_allowed(masks[row], cells, hints, candidates(root[0], cells, hints))
         for index in range(listed):
             hints[index] += INFINITY * (cells[index] == choice)
         listed = keep_best(cells, hints, listed, listed)
@@ -80,6 +83,7 @@ def _best_cells(
             if index >= 0:
                 apply(states[0], cells[index])
                 states[0].attacker = 1
+                fill(work[8], 1)
             attack, result, _ = _prove(work, memory[slot], _LONGEST_ATTACK, nodes, True, 0, 1)
             if (result == WIN) == (index < 0):
                 out[row] = attack if index < 0 else cells[index]

@@ -32,6 +32,7 @@ from plygym.baselines.minesweeper.reading import first_safe, read_board
 from plygym.envs.agent import Briefing
 from plygym.envs.bits import Array
 from plygym.envs.chance import fraction
+from plygym.envs.interrupts import check_stop_after
 from plygym.envs.jit import kernel, rule
 from plygym.envs.minesweeper.rules import HIDDEN, NO_CELL
 from plygym.envs.options import option
@@ -40,6 +41,7 @@ from plygym.envs.planes import flat_planes, total
 _WEIGHED_CELLS = 60
 _STEPS_A_GUESS = 100_000
 _STEPS_A_LAYOUT = 200
+_STEPS_A_CHECK = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -162,7 +164,7 @@ def _counting_kernel(guess: Callable[..., int]) -> Callable[..., int]:
         actions: Array,
     ) -> int:
         """Choose where no action is chosen; return how many counts were past their budget."""
-        (width, mines), (changed, ranks), over_budget = sizes, scratch, 0
+        (width, mines), (changed, ranks), over_budget, steps = sizes, scratch, 0, 0
         for row, slot in enumerate(slots):
             if actions[row] == NO_CELL:
                 outcome = _deduce(counter, notes[slot], width, mines, changed)
@@ -174,6 +176,9 @@ def _counting_kernel(guess: Callable[..., int]) -> Callable[..., int]:
                     safest = rank_cells(counter, notes[slot], memory, slot, ranks)
                     better = guess(counter, notes[slot], ranks, tools)
                     actions[row] = safest if better == NO_CELL else better
+                    steps += _STEPS_A_GUESS
+                steps += notes.shape[1] + counter.results[0].edges
+                steps = check_stop_after(_STEPS_A_CHECK, steps)
         return over_budget
 
     return kernel(count_and_choose)
@@ -225,6 +230,14 @@ class SinglePoint(Baseline):
     def think(self, slots: Array, actions: Array) -> None:
         """Choose cells of the notes for the rows that have `NO_CELL`, where there is a way to."""
 
+    def fallback_values(self, slots: Array) -> Array:
+        notes = self._by_action(self.notes[slots])
+        return np.select([notes == SAFE, notes == UNKNOWN], [1.0, 0.5], 0.0)
+
+    def _by_action(self, walled: Array) -> Array:
+        cells = walled.reshape(len(walled), self.shape[1] + 2, self.sizes[0])[:, 1:-1, 1:-1]
+        return cells.reshape(len(walled), self.actions)
+
 
 class Estimate(SinglePoint):
     """Deduces from one number at a time, and guesses where a simple estimate of risk is lowest."""
@@ -261,7 +274,9 @@ class Exact(Estimate):
         _safety(
             self.counter, np.asarray(slots, np.int64), self.notes, self.sizes, self.changed, odds
         )
-        return odds.reshape(len(slots), -1, self.sizes[0])[:, 1:-1, 1:-1].reshape(len(slots), -1)
+        return self._by_action(odds)
+
+    fallback_values = odds
 
 
 class Lookahead(Exact):

@@ -8,11 +8,12 @@ import numpy as np
 
 from plygym.envs.agent import Agent, AgentSpec, Briefing, resolve
 from plygym.envs.battleship import drawing
-from plygym.envs.battleship.duel_rules import OWN_SHIPS, RULES, duel_dtype
+from plygym.envs.battleship.duel_rules import OWN_SHIPS, RULES, TO_PLACE, duel_dtype
 from plygym.envs.battleship.game import FleetOptions
 from plygym.envs.battleship.harbour import NO_BERTH, complete, keep_plan, place
 from plygym.envs.battleship.placement import place_fleet
 from plygym.envs.battleship.positions import read_fleet, replay, write_position
+from plygym.envs.battleship.sea import Mark
 from plygym.envs.bits import Array
 from plygym.envs.catalogue import CATALOGUE
 from plygym.envs.errors import InputError
@@ -61,8 +62,8 @@ def battle_of(options: Any, **more: Any) -> Game:
 class Gunner:
     """An agent of Battleship, shown only the sea that it fires at."""
 
-    def __init__(self, spec: AgentSpec, briefing: Briefing) -> None:
-        self.agent, self.cells = resolve(spec, briefing), int(briefing.action_space.n)
+    def __init__(self, agent: Agent, briefing: Briefing) -> None:
+        self.agent, self.cells = agent, int(briefing.action_space.n)
         self.parallel = getattr(self.agent, "parallel", False)
 
     def start(self, slots: Array, seeds: Array) -> None:
@@ -79,6 +80,8 @@ class Duel(Game):
     rules = RULES
     untold_options = ("hit_reward", "shot_reward")
     reports_waste = has_secrets = True
+    dwindling_planes = (Mark.UNKNOWN, TO_PLACE)
+    hiding_plane = TO_PLACE
 
     def layout(self) -> Layout:
         self.battle = battle_of(vars(self.options))
@@ -201,7 +204,8 @@ class Placement(Duel):
 
     def opponent(self, spec: AgentSpec) -> Agent:
         """Any agent of Battleship will do, and so will the duel's."""
-        return Gunner(self._without_placement(spec), self.battle.briefing())
+        told = self.battle.briefing()
+        return Gunner(resolve(self._without_placement(spec), told), told)
 
     def _without_placement(self, spec: AgentSpec) -> AgentSpec:
         if isinstance(spec, list | tuple):

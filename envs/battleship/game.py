@@ -11,7 +11,7 @@ from plygym.envs.battleship.habits import NAMES, mixture
 from plygym.envs.battleship.placement import UNIFORM, attempt
 from plygym.envs.battleship.positions import read_position, write_position
 from plygym.envs.battleship.rules import RULES
-from plygym.envs.battleship.sea import LONGEST_SIDE, MARKS, MOST_SHIPS, sea_dtype
+from plygym.envs.battleship.sea import LONGEST_SIDE, MARKS, MOST_SHIPS, Mark, sea_dtype
 from plygym.envs.bits import Array
 from plygym.envs.errors import InputError
 from plygym.envs.game import Game, Layout, Record
@@ -86,6 +86,7 @@ class Battleship(Game):
     rules = RULES
     untold_options = ("placement", "hit_reward", "miss_reward")
     reports_waste = True
+    dwindling_planes = (Mark.UNKNOWN,)
     position = staticmethod(write_position)
     text = staticmethod(drawing.text)
     draw = staticmethod(drawing.draw)

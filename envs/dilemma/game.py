@@ -54,6 +54,7 @@ class Dilemma(Game):
     options_type = DilemmaOptions
     rules = RULES
     transferable_options = ("rounds", "noise", "end_probability")
+    dwindling_planes = (UNPLAYED,)
 
     def layout(self) -> Layout:
         return Layout(DTYPE, 1, self.options.memory, (1,) * (UNPLAYED + 1), 2)

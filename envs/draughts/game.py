@@ -25,6 +25,7 @@ class Draughts(Game):
     options_type = Options
     rules = RULES
     search_rules = SEARCH_RULES
+    dwindling_planes = (0, 1, 2, 3)  # The pieces.
     russian: ClassVar[bool] = True
     giveaway: ClassVar[bool] = False
     draw_plies: ClassVar[int] = 30

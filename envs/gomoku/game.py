@@ -62,6 +62,7 @@ class Gomoku(Game):
     options_type = GomokuOptions
     rules = RULES
     search_rules = SEARCH_RULES
+    dwindling_planes = (2,)  # The empty cells.
 
     def layout(self) -> Layout:
         rows, columns = self.options.rows, self.options.columns

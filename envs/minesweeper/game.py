@@ -57,6 +57,7 @@ class Minesweeper(Game):
     options_type = MinesweeperOptions
     rules = RULES
     transferable_options = ("rows", "columns", "mines", "first_click")
+    dwindling_planes = (HIDDEN,)
 
     def layout(self) -> Layout:
         rows, columns = self.options.rows, self.options.columns

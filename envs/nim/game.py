@@ -43,6 +43,7 @@ class Nim(Game):
     options_type = NimOptions
     rules = RULES
     search_rules = SEARCH_RULES
+    dwindling_planes = (0,)  # The stones.
 
     def layout(self) -> Layout:
         most = self.options.heaps or (5, 5, 5)

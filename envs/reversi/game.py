@@ -38,6 +38,7 @@ class Reversi(Game):
     options_type = Options
     rules = RULES
     search_rules = SEARCH_RULES
+    dwindling_planes = (2,)  # The empty cells.
 
     def layout(self) -> Layout:
         return Layout(DTYPE, 8, 8, (1, 1, 1), PASS + 1)

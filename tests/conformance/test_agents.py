@@ -5,6 +5,7 @@ import pytest
 import plygym
 from plygym.envs.agent import resolve
 from plygym.envs.catalogue import CATALOGUE
+from tests.support import pick
 
 BASELINES = [(entry.name, name) for entry in CATALOGUE.values() for name in entry.agents]
 pytestmark = pytest.mark.parametrize(("game", "name"), BASELINES)
@@ -38,3 +39,18 @@ def test_a_reused_agent_equals_a_new_one(game, name):
     used, new = (resolve(f"{name}:epsilon=0.1", env.game.briefing()) for _ in range(2))
     actions(used, 1, 0)
     assert actions(used, 2, 0) == actions(new, 2, 5)
+
+
+def test_an_agent_keeps_to_a_mask_that_is_narrower_than_the_rules(game, name):
+    env, generator = gym.make(CATALOGUE[game].id), np.random.default_rng(0)
+    agent = plygym.make_agent(name, env)
+    for seed, share in enumerate((0, 0.1, 0.5)):
+        observation, info = env.reset(seed=seed)
+        for _ in range(40):
+            mask = info["action_mask"] * (generator.random(env.action_space.n) < share)
+            mask[pick(generator, info["action_mask"])] = 1
+            action, _ = agent.predict(observation, action_masks=mask)
+            assert mask[action]
+            observation, *_, info = env.step(action)
+            if "score" in info:
+                break

@@ -1,0 +1,56 @@
+"""A game's options and an agent, in the form that another process needs."""
+
+import os
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+from plygym.envs.agent import (
+    Agent,
+    AgentSpec,
+    Factory,
+    agent_names,
+    is_model,
+    pretrained,
+    register_agent,
+    registered_agents,
+    resolve,
+)
+from plygym.envs.catalogue import CATALOGUE
+from plygym.envs.game import Game
+
+
+class Portable(NamedTuple):
+    game: str
+    options: dict[str, Any]
+    agent: AgentSpec
+    registered: dict[tuple[str, str], Factory | str]
+    """The factories of the caller's own agents, by game and name."""
+
+    def register_agents(self) -> None:
+        for (game, name), factory in self.registered.items():
+            register_agent(name, factory, game)
+
+
+def portable(game: Game, options: Mapping[str, Any], agent: AgentSpec) -> Portable:
+    """With whole paths, and the agents that were registered in this process."""
+    own, registered = game.entry.name, {}
+
+    def carried(spec: Any, build: Callable[[AgentSpec], Agent]) -> Any:
+        if isinstance(spec, list | tuple):
+            return [carried(member, build) for member in spec]
+        if is_model(spec):
+            return build(spec)  # Its env does not travel, so its wrappers are read here.
+        if not isinstance(spec, str | os.PathLike):
+            return spec
+        name = str(spec).partition(":")[0].strip()
+        for each in CATALOGUE:  # An opponent may be an agent of another game.
+            if factory := registered_agents(each).get(name):
+                registered[each, name] = factory
+        is_named = name in (*agent_names(own), *pretrained(own), *(key for _, key in registered))
+        return os.path.abspath(spec) if not is_named and os.path.exists(name) else spec
+
+    keys = {"opponent", "level", "campaign"} & set(options)
+    files = {key: carried(options[key], game.opponent) for key in keys}
+    agent = carried(agent, partial(resolve, briefing=game.briefing()))
+    return Portable(own, {**options, **files}, agent, registered)

@@ -1,0 +1,44 @@
+"""Actions from a policy's logits."""
+
+import numpy as np
+
+from plygym.envs.agent import Briefing, with_room
+from plygym.envs.bits import Array
+from plygym.envs.catalogue import CATALOGUE
+from plygym.envs.chance import fraction
+from plygym.envs.jit import kernel
+
+_STREAM = np.dtype([("rng", "u8")], align=True)
+
+
+@kernel
+def _draw(streams: Array, slots: Array, weights: Array, actions: Array) -> None:
+    for row, slot in enumerate(slots):
+        total = 0.0
+        for action, weight in enumerate(weights[row]):
+            total += weight
+            if weight > 0 and fraction(streams[slot]) * total < weight:
+                actions[row] = action
+
+
+class Sampler:
+    """Draws the actions that hide something, such as a ship's place, from a stream by slot.
+
+    The likeliest action would hide the same thing in every game, and so nothing at all.
+    """
+
+    def __init__(self, briefing: Briefing) -> None:
+        self.plane = CATALOGUE[briefing.game].kind.hiding_plane
+        self.streams = np.zeros(0, _STREAM)
+
+    def start(self, slots: Array, seeds: Array) -> None:
+        self.streams = with_room(self.streams, int(np.max(slots, initial=0)) + 1)
+        self.streams["rng"][slots] = seeds
+
+    def redraw(self, actions: Array, logits: Array, slots: Array, shown: Array | None) -> None:
+        """Replace by draws the `actions` that hide something, or all if `shown` is not known."""
+        rows = slice(None) if shown is None else shown[:, self.plane, 0, 0] > 0
+        logits, drawn = logits[rows].astype(np.float64), actions[rows].astype(np.int64)
+        weights = np.exp(logits - logits.max(axis=1, keepdims=True, initial=-1e30))
+        _draw(self.streams, np.asarray(slots, np.int64)[rows], weights, drawn)
+        actions[rows] = drawn
