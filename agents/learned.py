@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from plygym.agents.runs import Run, read_checkpoint, read_run
+from plygym.agents.runs import Checkpoint, Run, read_whole
 from plygym.envs.agent import Briefing
 from plygym.envs.catalogue import CATALOGUE, find_game
 from plygym.envs.errors import InputError, import_extra
@@ -13,7 +13,7 @@ from plygym.envs.options import Options
 
 def load_agent(folder: Path, briefing: Briefing, options: dict[str, Any]) -> Any:
     """The agent in a run's folder. Its `about` tells how it was trained, and how it plays."""
-    run = read_run(folder)
+    run, checkpoint = read_whole(folder)
     entry = find_game(run.env_id)[0]
     if entry.game != CATALOGUE[briefing.game].game:
         raise InputError(f"the run in {folder} was trained for {entry.name}, not {briefing.game}")
@@ -22,7 +22,7 @@ def load_agent(folder: Path, briefing: Briefing, options: dict[str, Any]) -> Any
         {key: value for key, value in run.env_options.items() if key in briefing.options}
     )
     load = _load_tables if run.settings.algo == "td" else _load_network
-    return load(folder, run, game, briefing, options)
+    return load(folder, run, checkpoint, game, briefing, options)
 
 
 def _check_options(folder: Path, game: Game, briefing: Briefing, *excused: str) -> None:
@@ -35,7 +35,12 @@ def _check_options(folder: Path, game: Game, briefing: Briefing, *excused: str) 
 
 
 def _load_tables(
-    folder: Path, run: Run, game: Game, briefing: Briefing, options: dict[str, Any]
+    folder: Path,
+    run: Run,
+    checkpoint: Checkpoint,
+    game: Game,
+    briefing: Briefing,
+    options: dict[str, Any],
 ) -> Any:
     from plygym.agents.td.player import TablePlayer
     from plygym.agents.td.shapes import design_for
@@ -45,7 +50,7 @@ def _load_tables(
     fits = design.crops and all(side <= most for side, most in zip(shape, game.shape, strict=True))
     _check_options(folder, game, briefing, *["heaps"] * fits)
     tables = build_tables(design, game.shape, shape)
-    read_checkpoint(folder).fill({"tables": tables.weights}, folder)
+    checkpoint.fill({"tables": tables.weights}, folder)
     limits = {} if "nodes" in options else {"depth": run.settings.depth}
     player: Any = TablePlayer(briefing, tables, **{**limits, **options})
     reach = f"{player.nodes:,} positions" if player.nodes else f"depth {player.depth}"
@@ -54,7 +59,12 @@ def _load_tables(
 
 
 def _load_network(
-    folder: Path, run: Run, game: Game, briefing: Briefing, options: dict[str, Any]
+    folder: Path,
+    run: Run,
+    checkpoint: Checkpoint,
+    game: Game,
+    briefing: Briefing,
+    options: dict[str, Any],
 ) -> Any:
     networks = import_extra("plygym.agents.network", "train", "a trained network")
     from plygym.agents.network_player import NetworkPlayer, sampler_for
@@ -62,7 +72,7 @@ def _load_network(
     settings = run.settings
     Options.parse("network", options)
     _check_options(folder, game, briefing)
-    network = networks.load_network(briefing, settings, read_checkpoint(folder), folder)
+    network = networks.load_network(briefing, settings, checkpoint, folder)
     player: Any = NetworkPlayer(network, settings.symmetric, sampler_for(briefing, settings))
     methods = [f"imitation of {settings.imitate}"] * bool(settings.imitate)
     methods += [settings.algo] * (not settings.imitate or settings.imitation < 1)

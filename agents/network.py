@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import torch
 from gymnasium import spaces
 from torch import Tensor, nn
@@ -19,8 +20,8 @@ class Network(nn.Module):
 
     def __init__(self, observation_space: spaces.Box) -> None:
         super().__init__()
-        highs = torch.tensor(observation_space.high.max(axis=(1, 2), keepdims=True))
-        self.register_buffer("scale", 1 / highs.clamp(min=1))
+        highs = observation_space.high.max(axis=(1, 2), keepdims=True).clip(min=1)
+        self.register_buffer("scale", torch.tensor(1 / highs.astype(np.float32)))
 
     def logits(self, observations: Tensor) -> Tensor:
         logits: Tensor = self(observations)[0]
@@ -36,15 +37,16 @@ def build_network(observation_space: spaces.Box, actions: int, settings: Setting
 
 
 def load_weights(network: Network, checkpoint: Checkpoint, folder: Path) -> None:
-    arrays = {name: each.cpu().numpy().copy() for name, each in network.state_dict().items()}
+    arrays = {name: np.empty(each.shape, np.float32) for name, each in network.state_dict().items()}
     checkpoint.fill(arrays, folder)
-    network.load_state_dict({name: torch.from_numpy(each) for name, each in arrays.items()})
+    tensors = {name: torch.from_numpy(each) for name, each in arrays.items()}
+    network.load_state_dict(tensors, assign=network.scale.is_meta)
 
 
 def load_network(
     briefing: Briefing, settings: Settings, checkpoint: Checkpoint, folder: Path
 ) -> Network:
-    with torch.random.fork_rng(devices=[]):  # Loading must not move the caller's random stream.
+    with torch.device("meta"):  # No first weights are drawn, so no random stream moves.
         network = build_network(briefing.observation_space, int(briefing.action_space.n), settings)
     load_weights(network, checkpoint, folder)
     return network

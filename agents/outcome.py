@@ -78,7 +78,9 @@ def _against_rungs(results: list[Document]) -> Table:
         ]
         for each in results
     ]
-    return Table("Points against each rung of the ladder", columns, rows)
+    return Table(
+        "Points against each rung of the ladder", columns, rows, keys=2, paired=("95%", "seat1")
+    )
 
 
 def _between_runs(spread: Document, runs: int, score: Score) -> Table:

@@ -1,10 +1,8 @@
 """A run's folder: `run.json`, `weights.safetensors` and TensorBoard's logs. None of it is code."""
 
 import json
-import re
-import shutil
-import uuid
-from dataclasses import asdict, dataclass, field, replace
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -18,10 +16,13 @@ from plygym.envs.catalogue import find_game
 from plygym.envs.entry import Score
 from plygym.envs.errors import InputError
 from plygym.envs.files import write_whole
+from plygym.envs.options import whole
 from plygym.envs.seeds import checked_seed
 
 FORMAT = 1
 RECORD, WEIGHTS, LOGS = "run.json", "weights.safetensors", "tensorboard"
+INCOMING = ".incoming"
+"""A folder of files that replace a run's together. They count from the moment that it appears."""
 
 Tensors = dict[str, np.ndarray[Any, Any]]
 
@@ -40,6 +41,13 @@ class Run:
     versions: dict[str, str] = field(
         default_factory=lambda: {name: version(name) for name in _PACKAGES}, compare=False
     )
+    imitation_steps: int | None = None
+    """Where imitation ended, if the run was made longer after that."""
+
+    def last_imitation_step(self) -> float:
+        settings = self.settings
+        share = settings.imitation * settings.steps if settings.imitate else 0
+        return share if self.imitation_steps is None else self.imitation_steps
 
     def measured_options(self) -> dict[str, Any]:
         """The game's options, with a fixed opponent where training had a changing one."""
@@ -74,31 +82,54 @@ class Checkpoint:
             array[...] = self.network[name]
 
 
+def _content(folder: Path, name: str) -> bytes | None:
+    for path in (folder / INCOMING / name, folder / name):
+        with suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            return path.read_bytes()
+    return None
+
+
+def is_run(folder: Path) -> bool:
+    """Whether plygym made this folder. Other programs have a `run.json` too."""
+    with suppress(ValueError, AttributeError, RecursionError):
+        record = json.loads(_content(folder, RECORD) or "")
+        return bool(record.keys() >= {"format", "env_id", "env_options", "settings", "seed"})
+    return False
+
+
+def read_whole(folder: Path) -> tuple[Run, Checkpoint]:
+    """A record and the weights that belong to it, even while the run is being replaced."""
+    while True:
+        run, checkpoint = read_run(folder), read_checkpoint(folder)
+        if repr(read_run(folder)) == repr(run):
+            return run, checkpoint
+
+
 def read_run(folder: Path) -> Run:
-    path = folder / RECORD
-    if not path.is_file():
+    path, content = folder / RECORD, _content(folder, RECORD)
+    if content is None:
         raise InputError(f"{folder} is not a run's folder: it has no {RECORD}")
     try:
-        record = json.loads(path.read_text(encoding="utf-8-sig"))
+        record = json.loads(content)
         if record["format"] != FORMAT:
             raise InputError(f"its format is {record['format']!r}, and this plygym reads {FORMAT}")
         find_game(record["env_id"])
         settings = Settings.parse("training", record["settings"])
         seed = checked_seed(record["seed"])
-        return Run(
-            record["env_id"], dict(record["env_options"]), settings, seed, record["versions"]
-        )
+        options, imitated = dict(record["env_options"]), record.get("imitation_steps")
+        imitated = None if imitated is None else whole("imitation_steps", imitated, 0, 10**12)
+        return Run(record["env_id"], options, settings, seed, record["versions"], imitated)
     except (ValueError, KeyError, TypeError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{path} cannot be read: {cause}") from None
 
 
 def read_checkpoint(folder: Path) -> Checkpoint:
-    path = folder / WEIGHTS
-    if not path.is_file():
+    path, content = folder / WEIGHTS, _content(folder, WEIGHTS)
+    if content is None:
         raise InputError(f"the run in {folder} has no {WEIGHTS}")
     try:
-        tensors = safetensors.numpy.load(path.read_bytes())
+        tensors = safetensors.numpy.load(content)
         steps = int(tensors["steps"])
     except (safetensors.SafetensorError, KeyError, TypeError) as error:
         raise InputError(f"{path} is cut off or damaged: {error}") from None
@@ -123,52 +154,3 @@ def write_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
         for name, tensor in getattr(checkpoint, part).items():
             tensors[f"{part}.{name}"] = tensor
     write_whole(folder / WEIGHTS, safetensors.numpy.save(tensors))
-
-
-def numbered_folders(root: Path, game: str) -> list[Path]:
-    """A game's default folders under `root`, oldest first, and then the next free one."""
-    matches = (re.fullmatch(rf"{game}-([0-9]+)", path.name) for path in root.glob(f"{game}-*"))
-    numbers = sorted(int(match[1]) for match in matches if match)
-    return [root / f"{game}-{number}" for number in [*numbers, max(numbers, default=0) + 1]]
-
-
-def check_free(folder: Path, overwrite: bool) -> None:
-    """Refuse a folder in which a new run would destroy something unasked."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
-        return
-    if not (folder / RECORD).is_file():
-        raise InputError(f"{folder} exists and is not a run's folder; choose another --out")
-    if not overwrite:
-        raise InputError(f"{folder} holds a run already; add --resume or --overwrite")
-
-
-def create(folder: Path, run: Run, checkpoint: Checkpoint, overwrite: bool) -> None:
-    """Make a run's folder. It appears whole or not at all."""
-    check_free(folder, overwrite)
-    if folder.exists():
-        # The folder may hold files of the user's, or be a mount, so it stays. The record goes
-        # first and comes last, so that it never stands beside another run's weights.
-        (folder / RECORD).unlink(missing_ok=True)
-        if (folder / LOGS).exists():
-            shutil.rmtree(folder / LOGS)
-        draft = folder
-    else:
-        draft = folder.with_name(f".{folder.name}.{uuid.uuid4().hex}")
-        draft.mkdir(parents=True)
-    write_checkpoint(draft, checkpoint)
-    write_run(draft, run)
-    if draft != folder:
-        draft.rename(folder)
-
-
-def export(source: Path, folder: Path, half: bool, overwrite: bool) -> None:
-    """Copy a run without what only training needs, and if `half` with 16 bits a weight."""
-    run, checkpoint = read_run(source), read_checkpoint(source)
-    if folder.resolve() == source.resolve():
-        raise InputError("a run cannot be exported over itself")
-    if (folder / RECORD).exists() and not overwrite:
-        raise InputError(f"{folder} holds a run already; add --overwrite")
-    weights = checkpoint.network
-    if half:
-        weights = {name: each.clip(-6e4, 6e4).astype(np.float16) for name, each in weights.items()}
-    create(folder, run, replace(checkpoint, network=weights, optimizer={}), overwrite)

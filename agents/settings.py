@@ -38,7 +38,7 @@ class Settings(Options):
     imitate: str | None = option(None, "an agent whose play is learned first")
     imitation: float = option(0.5, "the share of the steps that imitate it", low=0, high=1)
     exploration: float = option(0.1, "for td: the share of random moves", low=0, high=1)
-    lookahead: int = option(1, "for td: the depth of search in self-play", low=1, high=6)
+    lookahead: int = option(1, "for td: how deep each move of training searches", low=1, high=6)
     depth: int = option(1, "for td: the depth at which the run plays by default", low=1, high=64)
 
     def __post_init__(self) -> None:

@@ -5,20 +5,24 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
 import numpy as np
-from stable_baselines3.common.logger import configure
 
 from plygym.agents import runs
+from plygym.agents.folders import training_in
+from plygym.agents.logs import logger_in
 from plygym.agents.runs import Checkpoint, Run, Tensors
 from plygym.arena.evaluation import evaluate, match_setup
+from plygym.arena.portable import Portable
 from plygym.envs.agent import Agent, AgentSpec
 from plygym.envs.entry import Score
 from plygym.envs.errors import InputError
 from plygym.envs.seeds import Job, first_seed
+from plygym.envs.stopping import Stopped, check_stop, stopping_if
 
 Progress = Callable[[int, float | None], None]
 """Takes the steps so far, and the mean score of the latest episodes."""
@@ -48,7 +52,7 @@ class Trainer(ABC):
 
     @abstractmethod
     def train(self) -> None:
-        """Learn up to the settings' steps, or until `interrupted`. Call `tick` between updates."""
+        """Learn up to the settings' steps, with `tick` between updates and `check_stop` often."""
 
     @abstractmethod
     def tensors(self) -> tuple[Tensors, Tensors]:
@@ -68,16 +72,15 @@ class Trainer(ABC):
         """Train to the settings' steps. On Ctrl-C, save and then raise `KeyboardInterrupt`."""
         if self.steps >= self.run.settings.steps:
             return
-        self.logger = configure(str(self.folder / runs.LOGS), ["tensorboard"])
         self._progress, self._saved_at = progress, time.monotonic()
-        with _deferred_interrupt() as self.interrupted:
-            try:
+        with _deferred_interrupt() as interrupted:
+            self.logger = logger_in(self.folder / runs.LOGS)
+            with suppress(Stopped), stopping_if(interrupted.is_set):
                 self.train()
-                self.save()
-            finally:
-                self.logger.close()
-        if self.interrupted.is_set():
+            self.save()
+        if interrupted.is_set():
             raise KeyboardInterrupt
+        check_stop()
 
     def tick(self, score: float | None) -> None:
         """Report, and save now and then. `score` is that of the latest episodes of training."""
@@ -121,18 +124,36 @@ def make_trainer(run: Run, folder: Path, device: str = "cpu", resume: bool = Fal
     return kind(run, folder, device, resume)
 
 
-def finish_run(folder: Path, device: str, progress: Progress | None = None) -> None:
-    """Train the run in a folder from its last checkpoint to its end."""
-    make_trainer(runs.read_run(folder), folder, device, resume=True).learn(progress)
+def finish_run(
+    folder: Path, device: str, progress: Progress | None = None, sent: Portable | None = None
+) -> None:
+    """Train the run in a folder from its last checkpoint to its end.
+
+    Another process is `sent` the run's options and the agents that they name.
+    """
+    with training_in(folder):
+        run = runs.read_run(folder)
+        if sent is not None:
+            sent.register_agents()
+            run = replace(
+                run, env_options=sent.options, settings=replace(run.settings, imitate=sent.agent)
+            )
+        make_trainer(run, folder, device, resume=True).learn(progress)
 
 
 @contextmanager
 def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Turn Ctrl-C and SIGTERM into an event, so that no update is left half done."""
+    """Turn Ctrl-C and SIGTERM into an event, so that training can save. A second one raises."""
     interrupted = threading.Event()
+
+    def interrupt(*_: object) -> None:
+        if interrupted.is_set():
+            raise KeyboardInterrupt
+        interrupted.set()
+
     in_main = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGINT, signal.SIGTERM) if in_main else ()
-    before = {number: signal.signal(number, lambda *_: interrupted.set()) for number in numbers}
+    before = {number: signal.signal(number, interrupt) for number in numbers}
     try:
         yield interrupted
     finally:

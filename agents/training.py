@@ -8,10 +8,11 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.utils import LinearSchedule, get_device
+from stable_baselines3.common.utils import get_device
 
 from plygym.agents import policy
 from plygym.agents.imitation import Lessons
+from plygym.agents.isolation import isolated
 from plygym.agents.network import Network, build_network, load_weights
 from plygym.agents.network_player import NetworkPlayer, sampler_for
 from plygym.agents.runs import Checkpoint, Tensors
@@ -23,6 +24,7 @@ from plygym.envs.agent import Agent
 from plygym.envs.engine import MOST_BYTES
 from plygym.envs.errors import InputError
 from plygym.envs.game import Game
+from plygym.envs.stopping import check_stop
 
 _REPLAYED_STEPS = 100_000
 _SCORE_TO_CLIMB = 0.7
@@ -40,7 +42,6 @@ def checked_device(name: str) -> torch.device:
 
 def _model(settings: Settings, env: GameVecEnv, network: Network, **common: Any) -> BaseAlgorithm:
     common |= {
-        "learning_rate": LinearSchedule(settings.learning_rate, 0.0, 1.0),
         "gamma": settings.gamma,
         "stats_window_size": 1000,
         "policy_kwargs": {"network": network},
@@ -75,10 +76,13 @@ def _model(settings: Settings, env: GameVecEnv, network: Network, **common: Any)
 
 class NetworkTrainer(Trainer):
     def prepare(self, saved: Checkpoint | None, device: str) -> None:
-        run, game, settings = self.run, self.game, self.run.settings
-        _check_memory(settings, game)
-        place = checked_device(device)
-        torch.manual_seed(self.seed)
+        _check_memory(self.run.settings, self.game)
+        self.device = checked_device(device)
+        with isolated(self.seed, self.device):
+            self._build(saved)
+
+    def _build(self, saved: Checkpoint | None) -> None:
+        run, game, settings, place = self.run, self.game, self.run.settings, self.device
         self.network = build_network(game.observation_space(), game.actions, settings).to(place)
         if saved:
             load_weights(self.network, saved, self.folder)
@@ -92,13 +96,21 @@ class NetworkTrainer(Trainer):
         if settings.imitate is not None:
             self.lessons = Lessons(run.env_id, options, settings, self.seed)
         env = GameVecEnv(run.env_id, settings.envs, **options)
-        self.model = _model(settings, env, self.network, seed=self.seed, device=place)
+        self.model = _model(
+            settings, env, self.network, learning_rate=self._rate, seed=self.seed, device=place
+        )
         self.optimizer = self.model.policy.optimizer
         state = self.optimizer.state_dict()
         for key, tensor in saved.optimizer.items() if saved else ():
             index, name = key.split(".")
             state["state"].setdefault(int(index), {})[name] = torch.tensor(tensor)
         self.optimizer.load_state_dict(state)
+        self.optimizer.register_step_post_hook(lambda *_: check_stop())
+
+    def _rate(self, _progress: float) -> float:
+        """By the steps before the rollout. SB3 counts those after it, and ends with a rate of 0."""
+        settings = self.run.settings
+        return settings.learning_rate * max(0.0, 1 - self.steps / settings.steps)
 
     def tensors(self) -> tuple[Tensors, Tensors]:
         moments = {
@@ -122,25 +134,32 @@ class NetworkTrainer(Trainer):
             self.notes["rung"] = np.array(opponent.climb())
 
     def train(self) -> None:
-        settings = self.run.settings
-        # Torch checks each distribution that it builds, which costs a tenth of the time.
-        torch.distributions.Distribution.set_default_validate_args(False)
         # Once glibc has freed a block this large, it keeps freed tensors for the next update, and
         # does not hand them back to the system to be faulted in again.
         np.empty(30 << 20, np.uint8)
-        last_lesson = settings.imitation * settings.steps
-        while self.lessons and self.steps < last_lesson and not self.interrupted.is_set():
+        with isolated(self.seed, self.device):
+            if self.lessons:
+                self._imitate(self.lessons)
+            if self.steps < self.run.settings.steps:
+                self._reinforce()
+
+    def _imitate(self, lessons: Lessons) -> None:
+        last_step = self.run.last_imitation_step()
+        while self.steps < last_step:
             for group in self.optimizer.param_groups:
-                group["lr"] = settings.learning_rate * (1 - self.steps / last_lesson)
-            self.steps += self.lessons.teach(self.network, self.optimizer)
-            self.tick(self.lessons.score())
-        if self.steps < settings.steps and not self.interrupted.is_set():
-            self.model.num_timesteps, watcher = self.steps, _Watcher(self)
-            self.model.set_logger(self.logger)
-            every = 4 if settings.algo != "dqn" else 10_000  # DQN counts episodes, not updates.
-            self.model.learn(settings.steps - self.steps, watcher, every, reset_num_timesteps=False)
-            if not watcher.stopped:
-                watcher.on_rollout_start()
+                group["lr"] = self.run.settings.learning_rate * (1 - self.steps / last_step)
+            self.steps += lessons.teach(self.network, self.optimizer)
+            self.tick(lessons.score())
+
+    def _reinforce(self) -> None:
+        model, watcher, every = self.model, _Watcher(self), 4
+        if isinstance(model, DQN):
+            model.q_net_target.load_state_dict(model.q_net.state_dict())  # It may have imitated.
+            every = 10_000  # DQN counts episodes, not updates.
+        model.num_timesteps = self.steps
+        model.set_logger(self.logger)
+        model.learn(self.run.settings.steps - self.steps, watcher, every, reset_num_timesteps=False)
+        watcher.on_rollout_start()
 
 
 def _arrays(tensors: dict[str, torch.Tensor]) -> Tensors:
@@ -174,7 +193,7 @@ class _Watcher(BaseCallback):
 
     def __init__(self, trainer: Trainer) -> None:
         super().__init__()
-        self.trainer, self.stopped = trainer, False
+        self.trainer = trainer
 
     def _on_rollout_start(self) -> None:
         episodes = self.model.ep_info_buffer or ()
@@ -183,5 +202,5 @@ class _Watcher(BaseCallback):
         self.trainer.tick(float(np.mean(scores)) if scores else None)
 
     def _on_step(self) -> bool:
-        self.stopped = self.trainer.interrupted.is_set()
-        return not self.stopped
+        check_stop()
+        return True

@@ -104,6 +104,7 @@ def _table(comparison: Document, score: Score) -> Table:
         columns,
         rows,
         "\n".join(["vs best: the mean difference on the same episodes.", *notes]),
+        paired=("95%", "its 95%", "seat1"),
     )
 
 

@@ -18,14 +18,13 @@ _BATCH_BYTES = 8 << 20
 _BATCH_GAMES = 2048
 # A round of the dilemma is so little work that threads with fewer games only fight over the GIL.
 _SHORT_STEPS_A_THREAD = 16_000
-_TALLY = np.dtype([("score", "f8"), ("fouls", "i4"), ("truncated", "?")])
+_TALLY = np.dtype([("score", "f8"), ("fouls", "i4"), ("truncated", "?"), ("trace", "u8")])
 _MATCH_TALLY = np.dtype(
     [
         *_TALLY.descr,
         ("seat", "i1"),
         ("opponent_score", "f8"),
         ("opponent_fouls", "i4"),
-        ("trace", "u8"),
     ]
 )
 
@@ -114,7 +113,8 @@ def _record(states: Array, tally: Array) -> None:
     games, seats = np.arange(len(states)), np.maximum(states["seat"], 0)
     tally["score"], tally["fouls"] = states["score"][games, seats], states["fouls"][games, seats]
     tally["truncated"] = np.isin(states["end"], (End.TRUNCATED, End.TIMED_OUT))
+    tally["trace"] = states["trace"]
     if tally.dtype == _MATCH_TALLY:
-        tally["seat"], tally["trace"] = seats, states["trace"]
+        tally["seat"] = seats
         tally["opponent_score"] = states["score"][games, 1 - seats]
         tally["opponent_fouls"] = states["fouls"][games, 1 - seats]

@@ -1,18 +1,21 @@
 """One yardstick for every agent."""
 
 import copy
+import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from plygym.arena.episodes import new_tally, play_episodes
 from plygym.arena.portable import Portable, portable
+from plygym.arena.predictor import Predictor
 from plygym.arena.result import Match, Result
 from plygym.arena.threads import worker_count
 from plygym.arena.venue import Measurement, spread, venue
-from plygym.envs.agent import AgentSpec, resolve
+from plygym.envs.agent import AgentSpec, resolve, split_spec
 from plygym.envs.bits import Array
 from plygym.envs.catalogue import find_game
 from plygym.envs.engine import Setup
@@ -52,6 +55,7 @@ def evaluate(
     first, workers = first_seed(Job.EVALUATION, seed), worker_count(workers)
     if batch_size is not None:
         batch_size = whole("batch_size", batch_size, 1, MOST_EPISODES)
+    opponent = _identity(setup.opponent)
     progress, executor = progress or (lambda _: None), executor or venue().executor
     if executor is None:
         tally, approximated = play_episodes(
@@ -75,9 +79,16 @@ def evaluate(
         match = Match(
             seats, theirs, int(tally["opponent_fouls"].sum()), distinct, setup.seat == RANDOM_SEAT
         )
-    conditions = entry.name, setup.game.options, setup.seat, setup.opening, seed, episodes
+    conditions = {
+        "game": entry.name,
+        "options": (setup.game.options, setup.seat, setup.opening),
+        "seed": seed,
+        "episodes": episodes,
+        "opponent": opponent,
+    }
+    traces = tally["trace"].copy() if entry.score.is_share else None
     counts = int(tally["fouls"].sum()), int(tally["truncated"].sum())
-    result = Result(entry, conditions, tally["score"].copy(), *counts, match, approximated)
+    result = Result(entry, conditions, tally["score"].copy(), *counts, match, approximated, traces)
     venue().witness(Measurement(agent, options, seed, result))
     return result
 
@@ -90,6 +101,20 @@ def match_setup(env_id: str, options: Mapping[str, Any]) -> Setup:
     if entry.players == 2 and setup.opponent is None:
         raise InputError("an agent is measured against an opponent, so that cannot be None")
     return setup
+
+
+def _identity(spec: AgentSpec) -> Any:
+    """Equal for two specs only if they are the same agent. A run's files may have changed."""
+    if isinstance(spec, list | tuple):
+        return list(map(_identity, spec))
+    if isinstance(spec, Predictor):
+        return _identity(spec.spec)
+    if not isinstance(spec, str | os.PathLike):
+        return spec
+    name, options = split_spec(os.fspath(spec))
+    weights = sorted(Path(name).glob("*.safetensors"))
+    saved = [path.stat().st_mtime_ns for path in weights]
+    return os.path.realpath(name) if weights else name.strip(), options, saved
 
 
 def _play_part(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from plygym.arena.evaluation import evaluate, match_setup
 from plygym.arena.statistics import interval
-from plygym.arena.tables import Table
+from plygym.arena.tables import PROSE, Table
 from plygym.arena.venue import Venue, held_at
 from plygym.envs.agent import Agent, pretrained, resolve
 from plygym.envs.bits import Array
@@ -100,11 +100,8 @@ def leaderboard(episodes: int | None, seed: int, progress: Callable[[int], None]
         better = "fewer" if score is Score.SHOTS else "more"
         note = f"The score: {score.value}; {better} is better. {played:,} episodes for each figure."
         rows = list(_rows(entry, contest, played, seed))
-        tables.append(
-            Table(
-                entry.name, {**columns, "CPU µs a move": ",.1f", "how it learned": ""}, rows, note
-            )
-        )
+        more = {"CPU µs a move": ",.1f", "how it learned": PROSE}
+        tables.append(Table(entry.name, columns | more, rows, note, paired=list(columns)[2::2]))
         progress(1)
     return tables
 
@@ -119,7 +116,7 @@ def as_markdown(tables: list[Table], command: str) -> str:
         "[their commands](training.md#the-agents-that-ship) are beside their weights.",
     ]
     for table in tables:
-        sides = ["--:" if form else "---" for form in table.columns.values()]
+        sides = ["---" if form in ("", PROSE) else "--:" for form in table.columns.values()]
         rows = [
             list(table.columns),
             sides,

@@ -1,8 +1,9 @@
 """The plots that tables ask for. This module needs the `viz` extra."""
 
+import io
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,6 +11,7 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from plygym.arena.tables import Plot, Table
+from plygym.envs.files import write_whole
 from plygym.envs.options import one_of
 
 _MOST_BARS = 5
@@ -51,10 +53,16 @@ def _draw(axes: Axes, table: Table, plot: Plot) -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def save_plots(tables: Sequence[Table], file: Path | IO[bytes], kind: str | None = None) -> None:
-    """Draw all the tables' plots side by side in one picture."""
+def picture(tables: Sequence[Table], kind: str) -> bytes:
+    """All the tables' plots side by side, as a file of a `kind` such as png."""
     plots = [(table, plot) for table in tables for plot in table.plots]
     figure = Figure(figsize=(8 * len(plots), 4), layout="constrained")
     for axes, each in zip(figure.subplots(1, len(plots), squeeze=False)[0], plots, strict=True):
         _draw(axes, *each)
+    file = io.BytesIO()
     figure.savefig(file, dpi=110, format=kind)
+    return file.getvalue()
+
+
+def save_plots(tables: Sequence[Table], path: Path) -> None:
+    write_whole(path, picture(tables, path.suffix[1:].lower()))

@@ -1,7 +1,7 @@
 """A game's options and an agent, in the form that another process needs."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -32,8 +32,10 @@ class Portable(NamedTuple):
             register_agent(name, factory, game)
 
 
-def portable(game: Game, options: Mapping[str, Any], agent: AgentSpec) -> Portable:
-    """With whole paths, and the agents that were registered in this process."""
+def portable(
+    game: Game, options: Mapping[str, Any], agent: AgentSpec, words: Sequence[str] = ()
+) -> Portable:
+    """With whole paths, and the agents that were registered here. `words` are never paths."""
     own, registered = game.entry.name, {}
 
     def carried(spec: Any, build: Callable[[AgentSpec], Agent]) -> Any:
@@ -47,7 +49,8 @@ def portable(game: Game, options: Mapping[str, Any], agent: AgentSpec) -> Portab
         for each in CATALOGUE:  # An opponent may be an agent of another game.
             if factory := registered_agents(each).get(name):
                 registered[each, name] = factory
-        is_named = name in (*agent_names(own), *pretrained(own), *(key for _, key in registered))
+        names = *agent_names(own), *pretrained(own), *(key for _, key in registered)
+        is_named = name in (*names, *words)
         return os.path.abspath(spec) if not is_named and os.path.exists(name) else spec
 
     keys = {"opponent", "level", "campaign"} & set(options)

@@ -1,7 +1,6 @@
 """Results as one HTML page that needs no other file. This module needs the `viz` extra."""
 
 import base64
-import io
 import platform
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,7 +9,7 @@ from importlib.resources import files
 
 import jinja2
 
-from plygym.arena.plots import save_plots
+from plygym.arena.plots import picture
 from plygym.arena.tables import Plot, Table
 
 _PACKAGES = ("plygym", "gymnasium", "pettingzoo", "numpy", "numba", "scipy")
@@ -21,9 +20,7 @@ def _address(kind: str, content: bytes) -> str:
 
 
 def _picture(table: Table, plot: Plot) -> str:
-    file = io.BytesIO()
-    save_plots([replace(table, plots=[plot])], file, "svg")
-    return _address("svg+xml", file.getvalue())
+    return _address("svg+xml", picture([replace(table, plots=[plot])], "svg"))
 
 
 def page(

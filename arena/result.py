@@ -4,8 +4,10 @@ import math
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from plygym.arena.statistics import Array, Estimate, describe, pair_means, student, wilson
-from plygym.envs.entry import Entry, Score
+import numpy as np
+
+from plygym.arena.statistics import Array, Estimate, bounded, describe, pair_means, student
+from plygym.envs.entry import Entry
 from plygym.envs.errors import InputError
 
 
@@ -24,7 +26,7 @@ class Match(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Result:
     entry: Entry = field(repr=False)
-    conditions: tuple[Any, ...] = field(repr=False)
+    conditions: dict[str, Any] = field(repr=False)
     """All but the agent that decided the episodes."""
     scores: Array
     """The game's own measure, one number an episode."""
@@ -35,11 +37,13 @@ class Result:
     match: Match | None = None
     approximated: int | None = None
     """The agent's moves that were past the budget of its exact method, if it has one."""
+    traces: Array | None = field(default=None, repr=False)
+    """A hash of each game, where the score is a share of wins."""
 
     def summary(self) -> dict[str, Any]:
         """The mean with its 95% interval, the Battleship paper's statistics, and the counts."""
         summary = {
-            **self._estimate()._asdict(),
+            **self._estimate(self.scores, 0, [self.traces])._asdict(),
             **describe(self.scores),
             "episodes": len(self.scores),
             "illegal": self.illegal,
@@ -56,24 +60,36 @@ class Result:
 
     def minus(self, other: "Result") -> Estimate:
         """The mean of this agent's score less `other`'s on the same episodes, with its interval."""
-        if self.conditions != other.conditions:
-            raise InputError("paired results need the same game, options, seed and episodes")
-        return self._mean_of(self.scores - other.scores)
+        for name, value in self.conditions.items():
+            if value != other.conditions[name]:
+                raise InputError(
+                    "paired results need the same game, options, seed, episodes and opponent, "
+                    f"but these differ in their {name}"
+                )
+        if other is self:
+            return Estimate(0.0, 0.0, 0.0)
+        return self._estimate(self.scores - other.scores, -1, [self.traces, other.traces])
 
-    def _independent(self, values: Array) -> Array:
+    def _estimate(self, values: Array, least: float, traces: list[Array | None]) -> Estimate:
         """The two games from one start are not independent, so they count as one."""
-        return pair_means(values) if self.match and self.match.paired else values
+        is_paired = self.match is not None and self.match.paired
+        independent = pair_means(values) if is_paired else values
+        if self.entry.score.is_share:
+            _, low, high = bounded(independent, least, 1, _different(traces, is_paired))
+        else:
+            _, low, high = student(independent)
+            if np.ptp(independent) == 0:  # Games that all ended alike prove no certainty.
+                low = high = math.nan
+        mean = float(values.mean())  # A last game with no pair weighs more in the interval.
+        return Estimate(mean, min(low, mean), max(high, mean))
 
-    def _mean_of(self, values: Array) -> Estimate:
-        mean, (centre, low, high) = float(values.mean()), student(self._independent(values))
-        return Estimate(mean, mean + low - centre, mean + high - centre)
 
-    def _estimate(self) -> Estimate:
-        mean, low, high = self._mean_of(self.scores)
-        if self.entry.score is Score.WINS:
-            return wilson(mean, len(self.scores))
-        if self.entry.score is not Score.POINTS:
-            return Estimate(mean, low, high)
-        if not low < high:  # Games that all ended alike prove no certainty.
-            return wilson(mean, len(self._independent(self.scores)))
-        return Estimate(mean, max(0.0, low), min(1.0, high))
+def _different(traces: list[Any], is_paired: bool) -> int:
+    """The episodes, or pairs of them, that differ. A game played again is evidence once."""
+    columns = traces
+    if is_paired:
+        pairs = -(-len(traces[0]) // 2)
+        columns = [np.resize(each[seat::2], pairs) for each in traces for seat in range(2)]
+    # Traces are hashes already, so a sum with odd weights is a hash of them all.
+    joined = sum(column * np.uint64(2 * index + 1) for index, column in enumerate(columns))
+    return len(np.unique(joined))

@@ -28,12 +28,29 @@ def student(values: Array) -> Estimate:
     return Estimate(mean, mean - margin, mean + margin)
 
 
-def wilson(share: float, trials: int) -> Estimate:
-    """A share of wins, with Wilson's interval. A draw may count as half a win."""
-    spread = float(stats.norm.ppf(0.975)) ** 2 / trials
-    centre = (share + spread / 2) / (1 + spread)
-    margin = math.sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)
-    return Estimate(share, max(0.0, centre - margin), min(1.0, centre + margin))
+def bounded(values: Array, least: float, most: float, trials: int | None = None) -> Estimate:
+    """The mean of values from `least` to `most`, with an interval that holds near either end.
+
+    For wins and losses it is Clopper and Pearson's. `trials` is how many independent values they
+    are worth, if that is fewer than their number.
+    """
+    trials = trials or len(values)
+    low, high = _lower_bound(values, least, trials), -_lower_bound(-values, -most, trials)
+    return Estimate(float(values.mean()), low, high)
+
+
+def _lower_bound(values: Array, least: float, trials: int) -> float:
+    """Gaffke's: the 2.5% point of the Bayesian bootstrap's mean, with one more value of `least`.
+
+    That mean's distribution is taken as the beta distribution with its range, mean and variance.
+    """
+    span = float(values.max()) - least
+    if span <= 0:
+        return least
+    shares = (values - least) / span
+    mean, square = (trials * float(np.mean(shares**power)) / (trials + 1) for power in (1, 2))
+    size = mean * (1 - mean) * (trials + 2) / (square - mean**2) - 1
+    return least + span * float(stats.beta.ppf(0.025, size * mean, size * (1 - mean)))
 
 
 def pair_means(values: Array) -> Array:

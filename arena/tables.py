@@ -1,8 +1,11 @@
 """Results as tables that any output can show."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+PROSE = "<"
+"""The format of text that may be wrapped at its spaces."""
 
 
 @dataclass(frozen=True)
@@ -24,12 +27,16 @@ class Plot:
 class Table:
     title: str
     columns: dict[str, str]
-    """Each column's name, and the format of its values; an empty format means text."""
+    """Each column's name, and the format of its values: `PROSE`, or an empty one for names."""
     rows: Sequence[Sequence[Any]]
     note: str = ""
     plots: Sequence[Plot] = ()
     is_printed: bool = True
     """False for a table that only stands behind its plots."""
+    keys: int = 1
+    """The first columns, which say what a row is. Each part of a table that is split has them."""
+    paired: Collection[str] = ()
+    """Columns that stay beside the one before them, as an interval does beside its mean."""
 
     def document(self) -> dict[str, Any]:
         rows = [dict(zip(self.columns, row, strict=True)) for row in self.rows]

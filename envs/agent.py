@@ -151,9 +151,9 @@ def resolve(spec: AgentSpec, briefing: Briefing) -> Agent:
         if name.strip() in agent_names(briefing.game):
             return _build(name.strip(), _options(options), briefing)
     if isinstance(spec, str | os.PathLike):
-        folder, options = _find_run(spec, briefing.game)
+        folder, given = _find_run(spec, briefing.game)
         runs = import_extra("plygym.agents.learned", "train", "a trained agent")
-        return cast(Agent, runs.load_agent(folder, briefing, _options(options)))
+        return cast(Agent, runs.load_agent(folder, briefing, given))
     if isinstance(spec, type):
         raise InputError(f"{spec.__name__} is a class; pass an instance of it, or register it")
     if hasattr(type(spec), "agent_for"):  # What `make_agent` returned.
@@ -184,13 +184,18 @@ def pretrained(game: str) -> dict[str, Path]:
     return {name: folder for name, folder in folders.items() if folder.is_dir()}
 
 
-def _find_run(spec: Any, game: str) -> tuple[Path, str]:
-    """A run's folder, and the options after it."""
-    if not isinstance(spec, str):
-        return Path(spec), ""
-    name, options = spec, ""
+def split_spec(spec: str) -> tuple[str, dict[str, Any]]:
+    """A name or a run's folder, and the options after it."""
     if not os.path.exists(spec) and (match := re.fullmatch(r"(.+):(\s*\w+\s*=.*)", spec)):
-        name, options = match.groups()
+        return match[1], _options(match[2])
+    return spec, {}
+
+
+def _find_run(spec: Any, game: str) -> tuple[Path, dict[str, Any]]:
+    """A run's folder, and its options."""
+    if not isinstance(spec, str):
+        return Path(spec), {}
+    name, options = split_spec(spec)
     shipped = pretrained(game)
     if name.strip() in shipped:
         return shipped[name.strip()], options

@@ -24,6 +24,11 @@ class Score(enum.Enum):
         return self is Score.SHOTS
 
     @property
+    def is_share(self) -> bool:
+        """Whether a score runs from 0 to 1."""
+        return self in (Score.WINS, Score.POINTS)
+
+    @property
     def digits(self) -> int:
         """The decimals that an interval deserves."""
         return 1 if self in (Score.SHOTS, Score.SHOTS_SURVIVED) else 3

@@ -4,12 +4,14 @@ import hashlib
 import re
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache, wraps
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, register_jitable
 
 from plygym.envs.pipeline import RULE_PIPELINE
@@ -35,6 +37,12 @@ def rule(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, **RULE_PIPELINE)(function))
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # A full disk costs the next run its time, and this one nothing.
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: Function, *, variant: object = None, allocates: bool = False) -> Function:
     """Compile `function` at its first call, cache it on disk, and let it run without the GIL.
 
@@ -46,10 +54,10 @@ def kernel(function: Function, *, variant: object = None, allocates: bool = Fals
     function.__qualname__ += "_" + _fingerprint(function, variant)
     # Without Numba's runtime, a view of an array costs no atomic reference counting.
     flags = {"nogil": True, "error_model": "numpy", "_nrt": allocates}
-    try:
-        return cast(Function, numba.njit(cache=True, **flags)(function))
-    except RuntimeError:  # Nowhere is writable.
-        return cast(Function, numba.njit(**flags)(function))
+    compiled = numba.njit(**flags)(function)
+    with suppress(RuntimeError):  # Nowhere is writable.
+        compiled._cache = _Cache(function)
+    return cast(Function, compiled)
 
 
 def allocating_kernel(function: Function) -> Function:

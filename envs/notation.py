@@ -1,6 +1,7 @@
 """Cells and grids as text."""
 
 import re
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -87,19 +88,27 @@ def write_grid(symbols: Array) -> str:
     return "\n".join("".join(row) for row in symbols.tolist())
 
 
-def labelled_grid(symbols: Array, row_names: Sequence[object] | None = None) -> str:
-    """A grid for a terminal, with its columns' letters and its rows' numbers."""
+def labelled_grid(
+    symbols: Array, row_names: Sequence[object] | None = None, room: int = sys.maxsize
+) -> str:
+    """A grid for a terminal, with its columns' letters and its rows' numbers.
+
+    One that is wider than `room` comes in several parts.
+    """
     rows, columns = symbols.shape
-    names = row_names or range(1, rows + 1)
-    margin, width = (
-        len(str(rows)),
-        max(len(column_name(columns - 1)), np.char.str_len(symbols).max()),
-    )
-    lines = [("", [column_name(column) for column in range(columns)])]
-    lines += zip(map(str, names), symbols.tolist(), strict=True)
-    return "\n".join(
-        " ".join([name.rjust(margin), *(cell.rjust(width) for cell in cells)])
-        for name, cells in lines
+    margin, width = len(str(rows)), int(np.char.str_len(symbols).max())
+    letters = [column_name(column) for column in range(columns)]
+    headers = [letters]
+    if len(letters[-1]) > width:  # Two letters stand one above the other, or Expert would not fit.
+        headers = [[name[:-1] for name in letters], [name[-1] for name in letters]]
+    names = [""] * len(headers) + list(map(str, row_names or range(1, rows + 1)))
+    step = max(1, (room - margin) // (width + 1))
+    return "\n\n".join(
+        "\n".join(
+            " ".join([name.rjust(margin), *(cell.rjust(width) for cell in cells[first:][:step])])
+            for name, cells in zip(names, headers + symbols.tolist(), strict=True)
+        )
+        for first in range(0, columns, step)
     )
 
 

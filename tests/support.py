@@ -53,12 +53,13 @@ def play_out(env, seed, most=100_000):
 
 def train(folder, game, overrides):
     """Train by a game's preset with no closing table, and return the options to measure it with."""
-    from plygym.agents import runs, trainer  # Not all who import this module have torch.
+    from plygym.agents import folders, runs, trainer  # Not all who import this module have torch.
 
     settings, options = combine(preset(game, overrides.get("algo")), overrides)
     run = runs.Run(CATALOGUE[game].id, options, settings, 0)
-    runs.create(folder, run, trainer.make_trainer(run, folder).checkpoint(), overwrite=False)
-    trainer.finish_run(folder, "cpu")
+    first = trainer.make_trainer(run, folder).checkpoint()
+    with folders.created(folder, {folders.ITSELF: run}, [first]):
+        trainer.finish_run(folder, "cpu")
     return run.measured_options()
 
 

@@ -1,6 +1,9 @@
 import os
 import signal
 import socket
+import subprocess
+import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -83,3 +86,34 @@ def test_a_scheduler_that_does_not_answer_is_named(cli, monkeypatch):
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         assert "no Dask scheduler answers" in cli.refusal("bench", "nim", "--scheduler", address)
+
+
+def test_ctrl_c_stops_the_workers_and_registered_agents_travel_with_training(cli, client, tmp_path):
+    address, log = client.scheduler.address, tmp_path / "run/tensorboard"
+
+    def first_legal(briefing):
+        return lambda _, masks: masks.argmax(axis=1)
+
+    plygym.register_agent("first", first_legal, ["nim", "battleship"])
+    brief = ["--steps", 64, "--envs", 4, "--episodes", 2, "--scheduler", address]
+    assert cli.json("train", "nim", "--opponent", "first", "--imitate", "first", *brief)["steps"]
+    assert cli.json("train", "battleship-placement", "--opponent", "first", *brief)["steps"]
+
+    def busy():
+        return sum(client.run(lambda dask_worker: len(dask_worker.active_keys)).values())
+
+    for arguments, has_begun in (
+        ("train nim --steps 1000000000 --out run", lambda: any(log.glob("*"))),
+        ("bench reversi alphabeta:nodes=50000000", busy),
+    ):
+        command = [sys.executable, "-m", "plygym", *arguments.split(), "--scheduler", address]
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+            while not has_begun():
+                assert process.poll() is None
+                time.sleep(0.1)
+            process.send_signal(signal.SIGINT)
+        deadline = time.monotonic() + 60
+        while busy():
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+    assert cli.json("bench", "nim", "run", "--episodes", 2)["episodes"] == 2

@@ -228,12 +228,12 @@ def test_lookahead_takes_a_50_50_that_nothing_can_resolve_at_once():
     assert first_guess("exact")[1] < 0.5
 
 
-def test_the_ladder_climbs_and_a_win_rate_has_wilsons_interval():
+def test_the_ladder_climbs_and_a_win_rate_has_the_exact_interval():
     names = "single-point", "estimate", "exact", "lookahead"
     results = [plygym.evaluate("minesweeper-intermediate", name, 4000) for name in names]
     assert all(upper.minus(lower).mean > 0 for lower, upper in itertools.pairwise(results))
     summary = results[-1].summary()
-    expected = stats.binomtest(int(results[-1].scores.sum()), 4000).proportion_ci(method="wilson")
+    expected = stats.binomtest(int(results[-1].scores.sum()), 4000).proportion_ci()
     assert (summary["ci_low"], summary["ci_high"]) == pytest.approx(expected)
     assert summary["ci_high"] > 0.78
 

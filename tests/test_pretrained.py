@@ -21,7 +21,7 @@ def test_a_shipped_agent_is_small_and_stands_beside_its_command(game, name, fold
     run = runs.read_run(folder)
     assert (folder / runs.WEIGHTS).stat().st_size < (2e6 if run.settings.algo == "td" else 1e6)
     command = shlex.split((folder / "command.txt").read_text())
-    assert CATALOGUE[command[command.index("train") + 1]].id == run.env_id
+    assert run.env_id in CATALOGUE[command[command.index("train") + 1]].ids
     assert ("--imitate" in command) == (run.settings.imitate is not None)
     assert plygym.evaluate(game, name, 2).illegal == 0
 

@@ -1,3 +1,6 @@
+import shutil
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -5,10 +8,15 @@ from scipy import stats
 import plygym
 from plygym import InputError
 from plygym.arena.ratings import ratings
+from tests.support import ROOT
 
 
 def first_legal(observations, masks):
     return masks.argmax(axis=1)
+
+
+def last_legal(observations, masks):
+    return masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1)
 
 
 def test_each_start_is_played_from_both_seats():
@@ -27,14 +35,71 @@ def test_two_deterministic_agents_play_one_game_without_an_opening():
 
 
 def test_the_interval_is_over_pairs_and_never_claims_certainty():
-    result = plygym.evaluate("tic-tac-toe", "random", 400)
-    pairs = result.scores.reshape(-1, 2).mean(axis=1)
-    summary = result.summary()
-    expected = stats.ttest_1samp(pairs, 0).confidence_interval()
-    assert (summary["ci_low"], summary["ci_high"]) == pytest.approx(expected)
+    result = plygym.evaluate("reversi", "random", 400)
+    pairs, summary = result.scores.reshape(-1, 2).mean(axis=1), result.summary()
+    # The Bayesian bootstrap itself, with one more value at the far end.
+    weights = np.random.default_rng(0).dirichlet(np.ones(201), 100_000)
+    expected = [
+        np.quantile(weights @ [*pairs, end], share) for end, share in ((0, 0.025), (1, 0.975))
+    ]
+    assert [summary["ci_low"], summary["ci_high"]] == pytest.approx(expected, abs=0.001)
     summary = plygym.evaluate("gomoku", "priority", 40).summary()
-    expected = stats.binomtest(20, 20).proportion_ci(method="wilson")
+    expected = stats.binomtest(20, 20).proportion_ci()
     assert (summary["mean"], summary["ci_low"], summary["ci_high"]) == pytest.approx((1, *expected))
+
+
+@pytest.mark.parametrize(
+    ("game", "options"),
+    [
+        ("gomoku", {"opponent": last_legal, "opening": 0}),
+        ("gomoku", {"opponent": last_legal, "opening": 0, "seat": 0}),
+        ("colobok", {"level": 1, "chances": [100, 100]}),
+    ],
+)
+def test_a_game_that_is_played_again_is_evidence_once(game, options):
+    twice, often = (plygym.evaluate(game, first_legal, each, 0, options) for each in (2, 1000))
+    for name in ("mean", "ci_low", "ci_high"):
+        assert often.summary()[name] == pytest.approx(twice.summary()[name])
+    assert often.summary()["ci_high"] - often.summary()["ci_low"] > 0.9
+    gap = often.minus(plygym.evaluate(game, first_legal, 1000, 0, options))
+    assert gap.ci_low < -0.9 < 0.9 < gap.ci_high
+
+
+@pytest.mark.parametrize("games", [50, 200, 1000])
+@pytest.mark.parametrize("kind", ["wins", "draws", "one start decides both"])
+def test_intervals_cover_the_true_score(games, kind):
+    """Exactly: each possible count of setbacks is weighed by its chance."""
+    played = plygym.evaluate("gomoku", "random", games, 0, {"opening": 6})
+    units = games // 2 if kind == "one start decides both" else games
+    order = np.random.default_rng(0).permutation(units).repeat(games // units)
+    setback, bounds = 0.5 if kind == "draws" else 0, []
+    for count in range(units + 1):
+        summary = replace(played, scores=np.where(order < count, setback, 1.0)).summary()
+        bounds.append((summary["ci_low"], summary["ci_high"]))
+    low, high = np.transpose(bounds)
+    for score in np.linspace(0.5, 0.99, 50):
+        chances = stats.binom.pmf(range(units + 1), units, (1 - score) / (1 - setback))
+        assert chances[(low <= score) & (score <= high)].sum() >= 0.94
+
+
+def test_results_against_different_opponents_are_not_paired(tmp_path):
+    def against(opponent, agent="random"):
+        return plygym.evaluate("nim", agent, 10, 0, {"opponent": opponent})
+
+    for one, other in [
+        ("random", "grundy"),
+        (first_legal, last_legal),
+        ("mcts", "mcts:simulations=2"),
+    ]:
+        with pytest.raises(InputError, match="differ in their opponent"):
+            against(one).minus(against(other))
+    run = shutil.copytree(ROOT / "agents/pretrained/nim", tmp_path / "run")
+    before = against(run)
+    for one, other in [(before, str(run)), (plygym.evaluate("nim", "random", 10), "random")]:
+        assert against(other, "grundy").minus(one).mean > 0
+    (run / "weights.safetensors").touch()
+    with pytest.raises(InputError, match="differ in their opponent"):
+        against(run).minus(before)
 
 
 def test_a_fixed_seat_is_kept_and_an_opponent_is_needed():

@@ -1,16 +1,16 @@
-import contextlib
-import itertools
 import json
+import random
 import shutil
 import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from stable_baselines3 import DQN
+from stable_baselines3.common.utils import set_random_seed
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import plygym
@@ -307,29 +307,59 @@ def test_an_exported_run_plays_the_same(cli, run, tmp_path):
     assert "over itself" in cli.refusal("export", run, run, "--overwrite")
 
 
-@pytest.mark.parametrize("failing_call", range(1, 6))
-def test_a_run_killed_at_any_write_leaves_a_folder_that_resumes_or_none(
-    cli, tmp_path, failing_call
-):
-    """Every file takes its place by a rename, so these are all the states that a kill can leave."""
+def test_training_leaves_the_callers_generators_and_checks_as_they_were(cli):
+    def draws():
+        return random.random(), np.random.random(), torch.rand(1).item()  # noqa: NPY002
 
-    class KilledError(BaseException):
-        pass
+    set_random_seed(5)
+    expected = draws()
+    set_random_seed(5)
+    cli.text(*BRIEFLY)
+    assert draws() == expected
+    with pytest.raises(ValueError, match="probs"):
+        torch.distributions.Categorical(torch.tensor([-1.0, 2.0]))
 
-    calls = itertools.count(1)
 
-    def mortal(rename):
-        def call(*arguments):
-            if next(calls) == failing_call:
-                raise KilledError
-            return rename(*arguments)
+@pytest.mark.parametrize("algo", ["maskable-ppo", "a2c", "dqn"])
+def test_the_last_update_learns_too(tmp_path, algo):
+    """One rollout is the whole run here, so a last rate of 0 would leave the first weights."""
+    for rate in (0, 0.01):
+        brief = {"algo": algo, "steps": 2048, "learning_rate": rate, "env": POND}
+        train(tmp_path / str(rate), "battleship", brief)
+    still, moved = (runs.read_checkpoint(tmp_path / rate).network for rate in ("0", "0.01"))
+    assert not np.array_equal(still["policy.weight"], moved["policy.weight"])
 
-        return call
 
-    with pytest.MonkeyPatch.context() as patch, contextlib.suppress(KilledError):
-        for name in ("replace", "rename"):
-            patch.setattr(Path, name, mortal(getattr(Path, name)))
-        cli.run(*BRIEFLY, "--out", "run")
-    resumes = ["--resume"] * (tmp_path / "run").exists()
-    assert bool(resumes) == (failing_call > 3)
-    assert cli.json(*BRIEFLY, "--out", "run", *resumes)["steps"] == 2048
+def test_dqn_bootstraps_from_what_it_imitated(tmp_path, monkeypatch):
+    update, gaps = DQN.train, []
+
+    def watched(model, *arguments, **keywords):
+        pairs = zip(model.q_net.parameters(), model.q_net_target.parameters(), strict=True)
+        gaps.append(max((ours - target).abs().max().item() for ours, target in pairs))
+        update(model, *arguments, **keywords)
+
+    monkeypatch.setattr(DQN, "train", watched)
+    train(tmp_path, "battleship", {"algo": "dqn", "imitate": "density", "steps": 4096, "env": POND})
+    assert gaps[0] == 0
+
+
+def test_a_longer_resume_does_not_go_back_to_imitating(cli):
+    asked = []
+
+    def teacher(briefing):
+        return lambda boards, masks: asked.append(len(masks)) or masks.argmax(axis=1)
+
+    plygym.register_agent("teacher", teacher, "battleship")
+    cli.text(*BRIEFLY, "--imitate", "teacher", "--steps", 4096)
+    assert sum(asked) == 2048
+    for steps in (12_288, 28_672):
+        assert cli.json(*BRIEFLY, "--resume", "--steps", steps)["steps"] == steps
+    assert sum(asked) == 2048
+
+
+def test_a_run_of_an_earlier_version_of_a_game_goes_on_in_that_version(cli, tmp_path):
+    folder = shutil.copytree(ROOT / "agents/pretrained/colobok", tmp_path / "kept")
+    steps = runs.read_checkpoint(folder).steps + 1
+    cli.text("train", "colobok", "--resume", "--out", folder, "--steps", steps, "--episodes", 2)
+    assert runs.read_run(folder).env_id == "plygym/Colobok-v0"
+    assert runs.read_checkpoint(folder).steps > steps

@@ -30,6 +30,7 @@ from plygym.envs.chance import below, fraction
 from plygym.envs.errors import InputError
 from plygym.envs.jit import kernel, rule
 from plygym.envs.state import End, Rules, SearchRules
+from plygym.envs.stopping import check_stop
 
 _LONGEST_GAME = 1024
 _STEPS_AT_ONCE = 50_000  # The rate falls, and progress is shown, between calls of the kernel.
@@ -151,7 +152,8 @@ class TableTrainer(Trainer):
         stream = np.array([(self.seed,)], STREAM)
         entries = np.zeros((_LONGEST_GAME, self.tables.entries.shape[1]), np.uint32)
         record = np.zeros(_LONGEST_GAME, _PLY), entries, self.squares
-        while self.steps < settings.steps and not self.interrupted.is_set():
+        while self.steps < settings.steps:
+            check_stop()
             left = settings.steps - self.steps
             steps = min(left, _STEPS_AT_ONCE // settings.lookahead**3 + 1, settings.steps // 50 + 1)
             rates = (

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 import typer
 
 from plygym.cli.bench import bench
+from plygym.cli.interrupt import prompt_interrupt
 from plygym.cli.listing import list_games
+from plygym.cli.output import say
 from plygym.cli.play import play
 from plygym.cli.study import studies
 from plygym.cli.tournament import tournament
@@ -33,14 +35,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit. A mistake gets one line and exit status 2."""
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        sys.exit(
-            app(
-                list(arguments) or ["--help"],
-                prog_name="plygym",
-                obj=arguments,
-                standalone_mode=False,
-            )
-        )
+        with prompt_interrupt():
+            given = list(arguments) or ["--help"]
+            sys.exit(app(given, prog_name="plygym", obj=arguments, standalone_mode=False))
     except typer.TyperException as error:
         message = getattr(error, "format_message", error.__str__)()
         context = getattr(error, "ctx", None)
@@ -50,5 +47,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
         raise
     except (InputError, MissingExtraError, OSError) as error:
         message = str(error)
-    print("plygym:", *message.split(), file=sys.stderr)
+    say(" ".join(["plygym:", *message.split()]))
     sys.exit(2)

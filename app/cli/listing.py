@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from plygym.arena.tables import PROSE, Table
 from plygym.cli import flags
 from plygym.cli.output import print_json, print_table
 from plygym.envs.agent import agent_factory, agent_names, pretrained
@@ -32,9 +33,8 @@ def list_games(
         if json:
             print_json(games)
         else:
-            print_table(
-                "Games", list(games[0]), [list(each.values()) for each in games], is_text=[True] * 4
-            )
+            columns = {"name": "", "id": "", "players": "d", "about": PROSE}
+            print_table(Table("Games", columns, [list(each.values()) for each in games]))
         return
     entry, registered = find_game(game)
     options = game_options(entry, registered)
@@ -47,9 +47,8 @@ def list_games(
         print_json({"id": entry.id, "options": options, "agents": agents, "ladder": entry.ladder})
         return
     rows = [(each["name"], as_typed(each["default"]), each["help"]) for each in options]
-    print_table(
-        f"{entry.id}: {entry.about}", ("option", "default", "meaning"), rows, is_text=[True] * 3
-    )
+    columns = {"default": "", "meaning": PROSE}
+    print_table(Table(f"{entry.id}: {entry.about}", {"option": "", **columns}, rows))
     rows = []
     for agent in agents:
         rows.append((agent["name"], "", agent["about"]))
@@ -62,7 +61,7 @@ def list_games(
         "Give options as name:option=value,option=value. Every baseline also takes epsilon, its "
         f"share of random moves.\nLadder: {', '.join(entry.ladder)}"
     )
-    print_table("Agents", ("agent", "default", "meaning"), rows, note, is_text=[True] * 3)
+    print_table(Table("Agents", {"agent": "", **columns}, rows, note))
 
 
 def game_options(entry: Entry, registered: dict[str, Any]) -> list[dict[str, Any]]:

@@ -126,8 +126,7 @@ def _run(
         print_json(tables if findings.document is None else findings.document)
     for table in () if as_json else findings.tables:
         if table.is_printed:
-            left = [not form for form in table.columns.values()]
-            print_table(table.title, list(table.columns), table.cells(), table.note, left)
+            print_table(table)
     if report:
         _write_report(report, findings, typed)
     if plot:

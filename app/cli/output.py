@@ -3,13 +3,11 @@
 import json
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
-from itertools import zip_longest
 from typing import Any
 
-from rich import box
 from rich.console import Console
 from rich.progress import (
     BarColumn,
@@ -18,28 +16,24 @@ from rich.progress import (
     TextColumn,
     TimeRemainingColumn,
 )
-from rich.table import Table
+
+from plygym.arena.layout import lay_out, width_of, wrapped
+from plygym.arena.tables import Table
 
 
-def print_table(
-    title: str,
-    headers: Sequence[str],
-    rows: Iterable[Sequence[object]],
-    note: str = "",
-    is_text: Sequence[bool] = (True,),
-) -> None:
-    """Print a table with text to the left, and numbers, in the other columns, to the right."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
-    for header, text in zip_longest(headers, is_text):
-        table.add_column(header, justify="left" if text else "right", overflow="fold")
-    for row in rows:
-        table.add_row(*map(str, row))
-    # Names come from users, so nothing is markup. A file or a pipe has no width to wrap at.
-    width = None if sys.stdout.isatty() else 1000
-    console = Console(markup=False, emoji=False, highlight=False, width=width)
-    console.print(title, style="bold")
-    console.print(table)
-    console.print(f"{note}\n" if note else "", style="dim")
+def print_table(table: Table) -> None:
+    """Print text to the left and numbers to the right, in as many parts as a terminal needs."""
+    width = width_of(sys.stdout)
+    # Names come from users, so nothing is markup.
+    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    console.print(wrapped(table.title, width), style="bold")
+    parts, long_names = lay_out(table, width)
+    for index, (header, rule, *rows) in enumerate(parts):
+        console.print("\n" * bool(index) + header, style="bold")
+        console.print(rule.translate({ord("-"): "-" if console.options.ascii_only else "─"}))
+        console.print("\n".join(rows))
+    notes = "\n".join([*long_names, table.note]).strip()
+    console.print(wrapped(notes, width) + "\n" * bool(notes), style="dim")
 
 
 def print_json(document: Any) -> None:
@@ -56,7 +50,7 @@ def _finite(value: Any) -> Any:
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(wrapped(message, width_of(sys.stderr)), file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -78,6 +78,6 @@ def _tables(document: dict[str, Any]) -> list[Table]:
     ]
     places = {str(place + 1): ".3f" for place in range(len(order))}
     return [
-        Table(title, columns, rows, note),
+        Table(title, columns, rows, note, paired=["95%"]),
         Table("The row's score against the column", {"agent": "", **places}, crossed),
     ]

@@ -1,31 +1,35 @@
 """`plygym train`, which `train.py` also runs, and `plygym export`."""
 
 import inspect
+import math
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, fields, replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from plygym.agents.presets import preset
-from plygym.agents.settings import Settings, combine
+from plygym.agents.settings import GROWING_OPPONENTS, Settings, combine
 from plygym.arena.venue import Venue, held_at, spread, venue
 from plygym.cli import flags
 from plygym.cli.outlets import Findings, Replay, measuring
 from plygym.cli.output import counting, progress_bar, say
 from plygym.envs.catalogue import find_game
+from plygym.envs.entry import Entry
 from plygym.envs.errors import InputError, import_extra
 from plygym.envs.options import parse_pairs, read_toml, whole
 from plygym.envs.seeds import checked_seed
 
 if TYPE_CHECKING:
     from plygym.agents.runs import Run
+    from plygym.agents.trainer import Trainer
 
 _ROOT = Path("runs")
 _MOST_SEEDS = 1000
-_CURVES = "curves.png"
 
 _Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the run that is there.")]
 
@@ -84,71 +88,112 @@ def train(
     )
     if resume and overwrite:
         raise InputError("--resume and --overwrite exclude each other")
-    for module in ("plygym.agents.training", "tensorboard", "plygym.arena.plots"):
+    for module in ("plygym.agents.training", "plygym.arena.plots"):
         import_extra(module, "train", "training")
-    from plygym.agents import runs
+    from plygym.agents import folders, runs
     from plygym.agents.outcome import matches_to_play, outcome
-    from plygym.agents.trainer import make_trainer
     from plygym.arena.evaluation import MOST_EPISODES
     from plygym.arena.plots import save_plots
 
     if episodes is not None:
         whole("episodes", episodes, 1, MOST_EPISODES)
-    *earlier, free = runs.numbered_folders(_ROOT, entry.name)
-    if resume and out is None and not earlier:
-        raise InputError(f"there is no run of {entry.name} in {_ROOT}; name one with --out")
-    top = out or (earlier[-1] if resume else free)
-    folders = _folders(top, seed, seeds, resume)
-    # Every run is checked before any is written.
+    wanted = _seeds_by_folder(seed, seeds)
     if resume:
-        planned = [
-            _continued(runs.read_run(folder), entry.id, own, layers)
-            for folder, own in folders.items()
-        ]
+        held = _resumed(entry, out, wanted, layers, device)
     else:
-        planned = [runs.Run(entry.id, env_options, chosen, own or 0) for own in folders.values()]
-        for folder in folders:
-            runs.check_free(folder, overwrite)
-    for folder, run in zip(folders, planned, strict=True):
-        trainer = make_trainer(run, folder, "cpu" if venue().executor else device, resume)
-        if not resume:
-            runs.create(folder, run, trainer.checkpoint(), overwrite)
-        elif run.settings.steps > trainer.steps:
-            runs.write_run(folder, run)
-    _learn(
-        list(folders), device, f"plygym train {entry.name} --resume --out {shlex.quote(str(top))}"
-    )
-
-    total = matches_to_play(entry, len(folders)) * (episodes or entry.episodes)
-    with counting("measuring", total) as advance:
-        document, tables = outcome(list(folders), episodes, advance)
-    save_plots(tables[-1:], top / _CURVES)
-    document = {"run": str(top), "steps": runs.read_checkpoint(folder).steps, **document}
-    return Findings(
-        f"{game}: training", tables, Replay(entry.id, folder, 0, document["options"]), document
-    )
+        planned = {
+            name: runs.Run(entry.id, env_options, chosen, own or 0) for name, own in wanted.items()
+        }
+        held = _begun(entry, out, planned, overwrite, device)
+    with held as (top, paths):
+        to_go_on = f"plygym train {entry.name} --resume --out {shlex.quote(str(top))}"
+        _learn(paths, device, to_go_on)
+        total = matches_to_play(entry, len(paths)) * (episodes or entry.episodes)
+        with counting("measuring", total) as advance:
+            document, tables = outcome(paths, episodes, advance)
+        save_plots(tables[-1:], top / folders.CURVES)
+        document = {"run": str(top), "steps": runs.read_checkpoint(paths[-1]).steps, **document}
+    replay = Replay(entry.id, paths[-1], 0, document["options"])
+    return Findings(f"{game}: training", tables, replay, document)
 
 
-def _folders(
-    top: Path, seed: int | None, seeds: int | None, resume: bool
-) -> dict[Path, int | None]:
-    """Each run's folder, and the seed that was asked of it."""
+def _seeds_by_folder(seed: int | None, seeds: int | None) -> dict[str, int | None]:
+    """The name of each run's folder, and the seed that was asked of it."""
+    from plygym.agents.folders import ITSELF
+
     first = None if seed is None else checked_seed(seed)
     if seeds is None:
-        stored = sorted(top.glob("seed-*/run.json")) if resume else []
-        return {record.parent: None for record in stored} or {top: first}
-    if any(each.name != _CURVES and not each.match("*seed-*") for each in top.glob("*")):
-        raise InputError(f"{top} holds other files than runs of --seeds; choose another --out")
+        return {ITSELF: first}
     numbers = range(first or 0, (first or 0) + whole("seeds", seeds, 1, _MOST_SEEDS))
-    return {top / f"seed-{number}": number for number in numbers}
+    return {f"seed-{number}": number for number in numbers}
 
 
-def _continued(run: "Run", env_id: str, seed: int | None, layers: list[dict[str, Any]]) -> "Run":
+def _checked(run: "Run", folder: Path, device: str, resume: bool) -> "Trainer":
+    from plygym.agents.trainer import make_trainer
+
+    return make_trainer(run, folder, "cpu" if venue().executor else device, resume)
+
+
+@contextmanager
+def _begun(
+    entry: Entry, out: Path | None, planned: dict[str, "Run"], overwrite: bool, device: str
+) -> Iterator[tuple[Path, list[Path]]]:
+    """Write new runs, and hold their folder."""
+    from plygym.agents import folders
+
+    def next_free() -> Path:
+        return folders.numbered_folders(_ROOT, entry.name)[-1]
+
+    top = out or next_free()
+    later = (_checked(run, top, device, False).checkpoint() for run in planned.values())
+    checkpoints = chain([next(later)], later)  # A mistake is found before anything is written.
+    with folders.created(top, planned, checkpoints, overwrite, None if out else next_free) as made:
+        yield made, [made / name for name in planned]
+
+
+@contextmanager
+def _resumed(
+    entry: Entry,
+    out: Path | None,
+    wanted: dict[str, int | None],
+    layers: list[dict[str, Any]],
+    device: str,
+) -> Iterator[tuple[Path, list[Path]]]:
+    """Hold the folder of stored runs, and give them the steps that were asked for."""
+    from plygym.agents import folders, runs
+
+    *earlier, _ = folders.numbered_folders(_ROOT, entry.name)
+    if out is None and not earlier:
+        raise InputError(f"there is no run of {entry.name} in {_ROOT}; name one with --out")
+    top = out or earlier[-1]
+    if not folders.seed_folders(top) and not (top / runs.INCOMING).is_dir():
+        runs.read_run(top)  # Not even a lock goes into a stranger's folder.
+    with folders.claimed(top):
+        if folders.ITSELF in wanted:
+            wanted = {each.name: None for each in folders.seed_folders(top)} or wanted
+        planned, is_longer = {}, False
+        for name, seed in wanted.items():
+            stored, checkpoint = runs.read_whole(top / name)
+            run = planned[name] = _continued(stored, checkpoint.steps, entry, seed, layers)
+            _checked(run, top / name, device, True)
+            is_longer |= run != stored and run.settings.steps > checkpoint.steps
+        folders.check_alike(planned)
+        if is_longer:
+            folders.replace_runs(top, [(name, run, None) for name, run in planned.items()])
+        yield top, [top / name for name in planned]
+
+
+def _continued(
+    run: "Run", steps_done: int, entry: Entry, seed: int | None, layers: list[dict[str, Any]]
+) -> "Run":
     """The stored run, with the steps that were asked for. Nothing else may change."""
     settings, options = combine({**asdict(run.settings), "env": run.env_options}, *layers)
-    stored = {"game": run.env_id, "seed": run.seed, **asdict(run.settings), **run.env_options}
+    own, registered = find_game(run.env_id)
+    stored = (
+        {"game": own.id, "seed": run.seed, **asdict(run.settings)} | registered | run.env_options
+    )
     asked = {
-        "game": env_id,
+        "game": entry.id,
         "seed": run.seed if seed is None else seed,
         **asdict(settings),
         **options,
@@ -159,20 +204,32 @@ def _continued(run: "Run", env_id: str, seed: int | None, layers: list[dict[str,
                 f"--resume cannot change {name}: the run has {stored.get(name, 'its default')}, "
                 f"not {value}"
             )
+    has_moved_on = settings.imitation < 1 and 0 < run.last_imitation_step() < steps_done
+    if has_moved_on and settings.steps != run.settings.steps:
+        # Its share of the new steps would take the run back to imitating, and undo what followed.
+        run = replace(run, imitation_steps=math.ceil(run.last_imitation_step()))
     return replace(run, settings=settings)
 
 
 def _learn(folders: list[Path], device: str, to_go_on: str) -> None:
     from plygym.agents.runs import read_checkpoint, read_run
     from plygym.agents.trainer import finish_run
+    from plygym.arena.evaluation import match_setup
+    from plygym.arena.portable import portable
 
     if executor := venue().executor:
         say(f"Training {len(folders)} runs on the cluster")
-        with counting("runs", len(folders)) as advance:
-            for _ in spread(
-                finish_run, [(folder.resolve(), device) for folder in folders], executor
-            ):
-                advance(1)
+        run = read_run(folders[0])
+        game = match_setup(run.env_id, run.measured_options()).game
+        sent = portable(game, run.env_options, run.settings.imitate, GROWING_OPPONENTS)
+        jobs = [(folder.resolve(), device, None, sent) for folder in folders]
+        try:
+            with counting("runs", len(folders)) as advance:
+                for _ in spread(finish_run, jobs, executor):
+                    advance(1)
+        except KeyboardInterrupt:
+            say(f"The workers stop and save. To go on:\n{to_go_on}")
+            raise
         return
     for folder in folders:
         total, steps = read_run(folder).settings.steps, read_checkpoint(folder).steps
@@ -189,7 +246,7 @@ def _learn(folders: list[Path], device: str, to_go_on: str) -> None:
 
                 finish_run(folder, device, show)
         except KeyboardInterrupt:
-            say(f"Stopped at step {read_checkpoint(folder).steps:,}. To go on: {to_go_on}")
+            say(f"Stopped at step {read_checkpoint(folder).steps:,}. To go on:\n{to_go_on}")
             raise
 
 
@@ -200,4 +257,4 @@ def export(
     overwrite: _Overwrite = False,
 ) -> None:
     """Copy a run without its logs and its optimizer's state, to pass on or to ship."""
-    import_extra("plygym.agents.runs", "train", "exporting").export(run, out, half, overwrite)
+    import_extra("plygym.agents.folders", "train", "exporting").export(run, out, half, overwrite)

@@ -1,15 +1,22 @@
 """Play by typing, in the game's notation."""
 
+import sys
 from collections.abc import Callable
 
 import numpy as np
 
+from plygym.arena.layout import width_of, wrapped
 from plygym.envs.errors import InputError, MissingExtraError
 from plygym.envs.notation import labelled_grid
 from plygym.play.sitting import Sitting
 
 _CLEAR_SCREEN = "\x1b[2J\x1b[3J\x1b[H"
 _SHORT = {"s": "save", "l": "load", "y": "code", "q": "quit", "exit": "quit", "?": "help"}
+
+
+def _say(text: str) -> None:
+    if text:
+        print(wrapped(text, width_of(sys.stdout)))
 
 
 class Terminal:
@@ -37,7 +44,8 @@ class Terminal:
 
     def _odds(self) -> str:
         risks = 100 * self.sitting.risks()
-        return labelled_grid(np.where(np.isnan(risks), ".", np.char.mod("%.0f", risks)))
+        symbols = np.where(np.isnan(risks), ".", np.char.mod("%.0f", risks))
+        return labelled_grid(symbols, room=width_of(sys.stdout))
 
     def _board(self) -> str:
         sitting = self.sitting
@@ -57,7 +65,7 @@ class Terminal:
     def run(self) -> None:
         """Return at quit or at the end of the input, and at the game's end if nobody plays."""
         sitting, shown = self.sitting, None
-        print(sitting.heading(), self._help() * (None in sitting.match.players), sep="\n")
+        _say(f"{sitting.heading()}\n{self._help() * (None in sitting.match.players)}")
         try:
             while True:
                 match = sitting.match
@@ -67,17 +75,18 @@ class Terminal:
                 self.viewer = match.viewer
                 if self._board() != shown and not (is_agents_turn and None in match.players):
                     shown = self._board()
-                    print(f"\n{shown}" + f"\n{sitting.ending()}" * match.is_over)
+                    print(f"\n{shown}")
+                    _say(sitting.ending() * match.is_over)
                 if is_agents_turn:
-                    print(sitting.let_agent_move())
+                    _say(sitting.let_agent_move())
                 elif None not in match.players:
                     return
                 elif line := input(
                     f"player {match.mover}> " if match.players == [None, None] else "> "
                 ).strip():
                     try:
-                        print(said := self._obey(line), end="\n" * bool(said))
+                        _say(self._obey(line))
                     except (InputError, MissingExtraError, OSError) as error:
-                        print(error)
+                        _say(str(error))
         except EOFError:
             print()

@@ -9,7 +9,7 @@ from plygym.arena.payoffs import payoff_matrix, solve
 from plygym.arena.statistics import Array, describe
 from plygym.arena.studies import battleship_paper as paper
 from plygym.arena.studies.battleship_paper import ATTACKS, PLACEMENTS
-from plygym.arena.tables import Plot, Table
+from plygym.arena.tables import PROSE, Plot, Table
 from plygym.arena.venue import Venue, held_at
 from plygym.baselines.battleship.finishers import FINISHERS
 from plygym.envs.agent import resolve
@@ -83,9 +83,8 @@ def _statistics(
     for statistic in paper.STATISTICS:
         form = "g" if statistic.startswith("p") else ".2f"
         columns |= {statistic: form, f"({statistic})": form}
-    return Table(
-        title, columns, rows, "The paper's value follows ours, under the name in brackets."
-    )
+    note = "The paper's value follows ours, under the name in brackets."
+    return Table(title, columns, rows, note, paired=list(columns)[3::2])
 
 
 def _histograms(by_attack: Sequence[Array]) -> Table:
@@ -176,6 +175,7 @@ def _payoffs(fought: _Battles) -> Iterator[Table]:
                 f"Table {number}: mean shots on {side}x{side}, over {episodes:,} battles each",
                 {"placement": "", **columns},
                 [[name, *row] for name, row in zip(PLACEMENTS, beside, strict=True)],
+                paired=list(columns)[1::2],
             )
         )
         for whose, matrix in (("ours", ours), ("the paper's", printed)):
@@ -183,6 +183,14 @@ def _payoffs(fought: _Battles) -> Iterator[Table]:
             kind = "mixed" if saddle_point is None else "saddle point"
             mixes = _mix(PLACEMENTS, defence), _mix(ATTACKS, attack)
             solutions.append([f"{side}x{side}", whose, value, kind, *mixes])
-    columns = {"board": "", "matrix": "", "value": ".2f", "kind": "", "defence": "", "attack": ""}
+    columns = {"board": "", "matrix": "", "value": ".2f", "kind": ""}
+    columns |= {"defence": PROSE, "attack": PROSE}
     note = "For 30x30 the paper prints 721.73, and swaps the labels of the two mixed strategies."
-    yield Table("The games' solutions, by linear programming", columns, solutions, note)
+    yield Table(
+        "The games' solutions, by linear programming",
+        columns,
+        solutions,
+        note,
+        keys=2,
+        paired=["attack"],
+    )

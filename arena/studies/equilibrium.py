@@ -10,7 +10,7 @@ import numpy as np
 from plygym.arena.evaluation import MOST_EPISODES, evaluate
 from plygym.arena.payoffs import solve
 from plygym.arena.statistics import Array
-from plygym.arena.tables import Table
+from plygym.arena.tables import PROSE, Table
 from plygym.envs.battleship.habits import LEAN, Habit
 from plygym.envs.battleship.sea import MOST_HABITS, PLACEMENTS
 from plygym.envs.options import whole
@@ -126,5 +126,5 @@ def tables(found: dict[str, Any]) -> list[Table]:
             rows,
             note,
         ),
-        Table("The attacker's mixture of priors", {"chance": ".3f", "prior": ""}, attack),
+        Table("The attacker's mixture of priors", {"chance": ".3f", "prior": PROSE}, attack),
     ]

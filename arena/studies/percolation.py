@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from plygym.arena.statistics import wilson
+from plygym.arena.statistics import bounded
 from plygym.arena.studies.clusters import (
     PAIRS,
     PARTING,
@@ -17,7 +17,7 @@ from plygym.arena.studies.clusters import (
     tally_random_fields,
     walled,
 )
-from plygym.arena.tables import Plot, Table
+from plygym.arena.tables import PROSE, Plot, Table
 from plygym.arena.venue import spread, venue
 from plygym.baselines.base import STREAM
 from plygym.baselines.minesweeper.agents import Exact
@@ -81,6 +81,7 @@ def study(fields: int, seed: int, progress: Callable[[int], None] = lambda _: No
             | {f"{side} {who}": ".3f" for side in SIDES for who in ("paper", "ours")},
             np.column_stack([densities, np.dstack([paper, ours]).reshape(len(ours), -1)]).tolist(),
             f"Columns are by side. The largest difference is {abs(ours - paper).max():.4f}.",
+            paired=[f"{side} ours" for side in SIDES],
         ),
         Table(
             "Figs. 6 and 7: the count's mean and deviation, and the chance of each pair",
@@ -168,13 +169,13 @@ def _hypotheses(fields: int, seed: int, progress: Callable[[int], None]) -> Tabl
         (
             kind,
             int(among.sum()),
-            *(wilson(sure[among].mean(), among.sum()) if among.any() else [None] * 3),
+            *(bounded(sure[among] * 1.0, 0, 1) if among.any() else [None] * 3),
         )
         for kind, among in kinds.items()
     ]
     return Table(
         f"The two hypotheses: {side}x{side} with {mines} mines, starting from a zero",
-        {"field": "", "fields": ",d", "cleared": ".4f", "from": ".4f", "to": ".4f"},
+        {"field": PROSE, "fields": ",d", "cleared": ".4f", "from": ".4f", "to": ".4f"},
         rows,
         "cleared: the share that `exact` clears without a guess, with its 95% interval.",
     )
@@ -202,6 +203,7 @@ def _cut_off(fields: int, seed: int, progress: Callable[[int], None]) -> Table:
         rows,
         "For clusters that touch no side, one, or more: the share of fields in which such a "
         "cluster cuts off safe cells, and the mean area cut off in those fields.",
+        paired=list(columns)[2::2],
     )
 
 
