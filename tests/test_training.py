@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import shutil
 import signal
@@ -363,3 +364,15 @@ def test_a_run_of_an_earlier_version_of_a_game_goes_on_in_that_version(cli, tmp_
     cli.text("train", "colobok", "--resume", "--out", folder, "--steps", steps, "--episodes", 2)
     assert runs.read_run(folder).env_id == "plygym/Colobok-v0"
     assert runs.read_checkpoint(folder).steps > steps
+
+
+def test_torchs_threads_spin_only_briefly():
+    """OpenMP itself says what it read."""
+    shown = {name: value for name, value in os.environ.items() if not name.startswith("GOMP")}
+    done = subprocess.run(
+        [sys.executable, "-c", "import plygym.agents.training"],
+        env=shown | {"OMP_DISPLAY_ENV": "verbose"},
+        capture_output=True,
+        text=True,
+    )
+    assert "GOMP_SPINCOUNT = '1000'" in done.stderr or "KMP_BLOCKTIME" in done.stderr
