@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from plygym.arena.result import Result
     from plygym.arena.tournament import tournament
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Agent",
     "Briefing",
