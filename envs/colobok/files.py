@@ -76,7 +76,7 @@ def parse_position(text: str, columns: int) -> Level:
     A space is floor and a blank line a row of it, so either is layout only where that is plain:
     in a maze that has dots for its floor, or a wall all down its left side.
     """
-    lines = [line for line in textwrap.dedent(text.replace("\r", "")).splitlines() if line.strip()]
+    lines = textwrap.dedent("\n".join(filter(str.strip, text.splitlines()))).splitlines()
     rows = [line for line in lines if line.lower().split()[0] not in ("chances", "headings")]
     if FLOOR in text or all(_plain(row[0]) == WALL for row in rows):
         return parse_level("\n".join(lines))
