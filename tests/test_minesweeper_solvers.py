@@ -245,5 +245,6 @@ def test_a_solver_whose_choice_is_barred_takes_another_safe_cell(name):
     agent, mask = plygym.make_agent(name, env), info["action_mask"].copy()
     for _ in range(8):
         action, _ = agent.predict(observation, action_masks=mask)
+        assert mask[action]
         assert action in (1, 2, 3, 6, 8, 11, 12, 13)
         mask[action] = 0
