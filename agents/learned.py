@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from plygym.agents.runs import Checkpoint, Run, read_whole
-from plygym.envs.agent import Briefing
-from plygym.envs.catalogue import CATALOGUE, find_game
-from plygym.envs.errors import InputError, import_extra
-from plygym.envs.game import Game
-from plygym.envs.options import Options
+from plygym.envs.core.agent import Briefing
+from plygym.envs.core.errors import InputError, import_extra
+from plygym.envs.core.game import Game
+from plygym.envs.core.options import Options
+from plygym.envs.registry import CATALOGUE, find_game
 
 
 def load_agent(folder: Path, briefing: Briefing, options: dict[str, Any]) -> Any:
@@ -42,9 +42,9 @@ def _load_tables(
     briefing: Briefing,
     options: dict[str, Any],
 ) -> Any:
-    from plygym.agents.td.player import TablePlayer
-    from plygym.agents.td.shapes import design_for
-    from plygym.agents.td.tables import build_tables
+    from plygym.agents.algorithms.td.player import TablePlayer
+    from plygym.agents.algorithms.td.shapes import design_for
+    from plygym.agents.algorithms.td.tables import build_tables
 
     design, shape = design_for(game), briefing.observation_space.shape
     fits = design.crops and all(side <= most for side, most in zip(shape, game.shape, strict=True))

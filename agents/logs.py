@@ -11,7 +11,7 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from plygym.envs.files import naming
+from plygym.envs.core.files import naming
 
 
 class _EventFile(KVWriter):

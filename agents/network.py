@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from plygym.agents.runs import Checkpoint
 from plygym.agents.settings import Settings
-from plygym.envs.agent import Briefing
-from plygym.envs.errors import InputError
+from plygym.envs.core.agent import Briefing
+from plygym.envs.core.errors import InputError
 
 _FOCUS_SIDE = 9
 

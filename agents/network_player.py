@@ -5,10 +5,10 @@ import torch
 
 from plygym.agents.network import Network
 from plygym.agents.settings import Settings
-from plygym.envs.agent import Briefing
-from plygym.envs.bits import Array
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.stopping import check_stop
+from plygym.envs.core.agent import Briefing
 from plygym.envs.sampling import Sampler
-from plygym.envs.stopping import check_stop
 
 _CELLS_AT_ONCE = 25_600  # So that the features stay in the processor's cache.
 

@@ -9,10 +9,10 @@ import numpy as np
 from plygym.agents.runs import read_checkpoint, read_run
 from plygym.arena.comparison import Document, compare
 from plygym.arena.evaluation import evaluate
+from plygym.arena.reporting.tables import Plot, Table
 from plygym.arena.statistics import interval, student
-from plygym.arena.tables import Plot, Table
-from plygym.envs.catalogue import find_game
-from plygym.envs.entry import Entry, Score
+from plygym.envs.core.spec import Entry, Score
+from plygym.envs.registry import find_game
 
 
 def matches_to_play(entry: Entry, runs: int) -> int:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from plygym.envs.catalogue import CATALOGUE
+from plygym.envs.registry import CATALOGUE
 
 Preset = dict[str, Any]
 

@@ -12,12 +12,12 @@ import safetensors
 import safetensors.numpy
 
 from plygym.agents.settings import GROWING_OPPONENTS, Settings
-from plygym.envs.catalogue import find_game
-from plygym.envs.entry import Score
-from plygym.envs.errors import InputError
-from plygym.envs.files import write_whole
-from plygym.envs.options import whole
-from plygym.envs.seeds import checked_seed
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.files import write_whole
+from plygym.envs.core.options import whole
+from plygym.envs.core.seeds import checked_seed
+from plygym.envs.core.spec import Score
+from plygym.envs.registry import find_game
 
 FORMAT = 1
 RECORD, WEIGHTS, LOGS = "run.json", "weights.safetensors", "tensorboard"

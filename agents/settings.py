@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from plygym.envs.errors import InputError
-from plygym.envs.options import Options, option
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.options import Options, option
 
 ALGORITHMS = ("maskable-ppo", "ppo", "a2c", "dqn", "td")
 GROWING_OPPONENTS = ("ladder", "self")

@@ -8,11 +8,11 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from plygym.envs.bits import Array
-from plygym.envs.engine import reset_options
-from plygym.envs.errors import InputError
-from plygym.envs.seeds import Job, first_seed
-from plygym.envs.vector import GameVectorEnv, Info
+from plygym.envs.adapters.vector import GameVectorEnv, Info
+from plygym.envs.compiled.bits import Array
+from plygym.envs.core.engine import reset_options
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.seeds import Job, first_seed
 
 
 def _by_game(info: Info, slots: Array) -> list[Info]:

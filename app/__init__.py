@@ -6,10 +6,10 @@ Importing this package registers the environments. It loads neither torch nor Nu
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from plygym.envs.agent import Agent, Briefing, register_agent
-from plygym.envs.catalogue import CATALOGUE, register_variant
-from plygym.envs.errors import InputError
-from plygym.envs.wrappers import MaskInObservation
+from plygym.envs.adapters.wrappers import MaskInObservation
+from plygym.envs.core.agent import Agent, Briefing, register_agent
+from plygym.envs.core.errors import InputError
+from plygym.envs.registry import CATALOGUE, register_variant
 
 if TYPE_CHECKING:
     from plygym.arena.evaluation import evaluate

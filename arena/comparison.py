@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from plygym.arena.evaluation import evaluate, match_setup
+from plygym.arena.reporting.tables import Plot, Table
 from plygym.arena.result import Result
 from plygym.arena.statistics import interval
-from plygym.arena.tables import Plot, Table
-from plygym.envs.agent import resolve
-from plygym.envs.entry import Score
+from plygym.envs.core.agent import resolve
+from plygym.envs.core.spec import Score
 
 Document = dict[str, Any]
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from plygym.arena.threads import Share, run_in_threads
-from plygym.envs.agent import Agent, AgentSpec, resolve
-from plygym.envs.bits import Array
-from plygym.envs.engine import Batch, Setup
-from plygym.envs.state import RANDOM_SEAT, End
-from plygym.envs.stopping import check_stop
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.stopping import check_stop
+from plygym.envs.core.agent import Agent, AgentSpec, resolve
+from plygym.envs.core.engine import Batch, Setup
+from plygym.envs.core.state import RANDOM_SEAT, End
+from plygym.envs.core.threads import Share, run_in_threads
 
 _BATCH_BYTES = 8 << 20
 _BATCH_GAMES = 2048

@@ -9,20 +9,20 @@ from typing import Any
 
 import numpy as np
 
+from plygym.arena.context import Measurement, spread, venue
 from plygym.arena.episodes import new_tally, play_episodes
 from plygym.arena.portable import Portable, portable
 from plygym.arena.predictor import Predictor
 from plygym.arena.result import Match, Result
-from plygym.arena.threads import worker_count
-from plygym.arena.venue import Measurement, spread, venue
-from plygym.envs.agent import AgentSpec, resolve, split_spec
-from plygym.envs.bits import Array
-from plygym.envs.catalogue import find_game
-from plygym.envs.engine import Setup
-from plygym.envs.errors import InputError
-from plygym.envs.options import whole
-from plygym.envs.seeds import Job, first_seed
-from plygym.envs.state import RANDOM_SEAT
+from plygym.envs.compiled.bits import Array
+from plygym.envs.core.agent import AgentSpec, resolve, split_spec
+from plygym.envs.core.engine import Setup
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.options import whole
+from plygym.envs.core.seeds import Job, first_seed
+from plygym.envs.core.state import RANDOM_SEAT
+from plygym.envs.core.threads import worker_count
+from plygym.envs.registry import find_game
 
 MOST_EPISODES = 100_000_000
 _MOST_PARTS, _FEWEST_EPISODES_A_PART = 64, 8

@@ -5,14 +5,14 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from plygym.arena.context import Venue, held_at
 from plygym.arena.evaluation import evaluate, match_setup
+from plygym.arena.reporting.tables import PROSE, Table
 from plygym.arena.statistics import interval
-from plygym.arena.tables import PROSE, Table
-from plygym.arena.venue import Venue, held_at
-from plygym.envs.agent import Agent, pretrained, resolve
-from plygym.envs.bits import Array
-from plygym.envs.catalogue import CATALOGUE
-from plygym.envs.entry import Entry, Score
+from plygym.envs.compiled.bits import Array
+from plygym.envs.core.agent import Agent, pretrained, resolve
+from plygym.envs.core.spec import Entry, Score
+from plygym.envs.registry import CATALOGUE
 
 _TIMED_EPISODES = 20
 

@@ -9,10 +9,10 @@ from scipy import optimize
 
 from plygym.arena.evaluation import evaluate, match_setup
 from plygym.arena.statistics import Array
-from plygym.envs.agent import resolve
-from plygym.envs.catalogue import find_game
-from plygym.envs.entry import Score
-from plygym.envs.errors import InputError
+from plygym.envs.core.agent import resolve
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.spec import Score
+from plygym.envs.registry import find_game
 
 
 class Solution(NamedTuple):

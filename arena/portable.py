@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from plygym.envs.agent import (
+from plygym.envs.core.agent import (
     Agent,
     AgentSpec,
     Factory,
@@ -16,8 +16,8 @@ from plygym.envs.agent import (
     registered_agents,
     resolve,
 )
-from plygym.envs.catalogue import CATALOGUE
-from plygym.envs.game import Game
+from plygym.envs.core.game import Game
+from plygym.envs.registry import CATALOGUE
 
 
 class Portable(NamedTuple):

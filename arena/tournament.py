@@ -11,10 +11,10 @@ import numpy as np
 from plygym.arena.evaluation import MOST_EPISODES, evaluate, match_setup
 from plygym.arena.ratings import ratings
 from plygym.arena.statistics import Array
-from plygym.envs.agent import AgentSpec, resolve
-from plygym.envs.catalogue import CATALOGUE, find_game
-from plygym.envs.errors import InputError
-from plygym.envs.options import whole
+from plygym.envs.core.agent import AgentSpec, resolve
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.options import whole
+from plygym.envs.registry import CATALOGUE, find_game
 
 MOST_AGENTS = 500
 

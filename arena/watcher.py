@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.bits import Array
-from plygym.envs.engine import Turns
+from plygym.envs.compiled.bits import Array
+from plygym.envs.core.engine import Turns
 
 
 class EnvWatcher:

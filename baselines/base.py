@@ -6,14 +6,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from plygym.envs.agent import Briefing, with_room
-from plygym.envs.bits import Array
-from plygym.envs.chance import any_legal, branch, fraction
-from plygym.envs.engine import MOST_GAMES
-from plygym.envs.errors import InputError
-from plygym.envs.jit import kernel
-from plygym.envs.observations import as_int8
-from plygym.envs.options import Options, option
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.jit import kernel
+from plygym.envs.compiled.rng import any_legal, branch, fraction
+from plygym.envs.core.agent import Briefing, with_room
+from plygym.envs.core.engine import MOST_GAMES
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.observations import as_int8
+from plygym.envs.core.options import Options, option
 
 STREAM = np.dtype([("rng", "u8")], align=True)
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from plygym.baselines.search import Tactics
-from plygym.envs.bits import Array, Bits, count, lowest, reverse, wide, without_lowest
-from plygym.envs.draughts.moves import DARK, plain_moves
-from plygym.envs.draughts.rules import Board, actions, apply
-from plygym.envs.jit import rule
+from plygym.baselines.search.negamax import Tactics
+from plygym.envs.compiled.bits import Array, Bits, count, lowest, reverse, wide, without_lowest
+from plygym.envs.compiled.jit import rule
+from plygym.envs.games.draughts.moves import DARK, plain_moves
+from plygym.envs.games.draughts.rules import Board, actions, apply
 
 _HUNT = 6
 _BACK_ROW = np.uint64(0x54 << 56)  # Without the corner, which guards nothing.

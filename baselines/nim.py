@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from plygym.baselines.search import Tactics
-from plygym.baselines.thinker import Thinker
-from plygym.envs.bits import Array, wide
-from plygym.envs.chance import best_legal
-from plygym.envs.jit import kernel, rule
-from plygym.envs.nim.rules import Nim, actions, apply, restore, stones_left
-from plygym.envs.planes import flat_planes
+from plygym.baselines.search.base import Thinker
+from plygym.baselines.search.negamax import Tactics
+from plygym.envs.compiled.bits import Array, wide
+from plygym.envs.compiled.jit import kernel, rule
+from plygym.envs.compiled.planes import flat_planes
+from plygym.envs.compiled.rng import best_legal
+from plygym.envs.games.nim.rules import Nim, actions, apply, restore, stones_left
 
 
 @rule

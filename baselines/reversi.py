@@ -3,12 +3,12 @@
 import numpy as np
 
 from plygym.baselines.base import Baseline
-from plygym.baselines.search import Tactics
-from plygym.envs.bits import ZERO, Array, Bits, bit, count, lowest, wide, without_lowest
-from plygym.envs.chance import best_legal
-from plygym.envs.jit import kernel, rule
-from plygym.envs.planes import flat_planes, read_board
-from plygym.envs.reversi.rules import PASS, Board, actions, apply, flips, moves_of
+from plygym.baselines.search.negamax import Tactics
+from plygym.envs.compiled.bits import ZERO, Array, Bits, bit, count, lowest, wide, without_lowest
+from plygym.envs.compiled.jit import kernel, rule
+from plygym.envs.compiled.planes import flat_planes, read_board
+from plygym.envs.compiled.rng import best_legal
+from plygym.envs.games.reversi.rules import PASS, Board, actions, apply, flips, moves_of
 
 # A corner can never be flipped, and the cells next to it give it away.
 _QUARTER = np.array([[100, -20, 10, 5], [-20, -45, -3, -2], [10, -3, 2, 1], [5, -2, 1, 0]])

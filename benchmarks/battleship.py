@@ -3,8 +3,8 @@
 from popgym.envs.battleship import Battleship, BattleshipMedium
 
 from benchmarks.harness import compare, popgym_play, single_play, vector_play
+from plygym.arena.context import Venue, held_at
 from plygym.arena.studies import battleship
-from plygym.arena.venue import Venue, held_at
 
 
 def tables_1_to_6(battles: int = 40_000) -> int:

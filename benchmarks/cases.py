@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from plygym.envs.catalogue import CATALOGUE
-from plygym.envs.entry import Entry
+from plygym.envs.core.spec import Entry
+from plygym.envs.registry import CATALOGUE
 
 ODD_SIZES: dict[str, tuple[str, dict[str, Any]]] = {
     "battleship": ("27x37", {"rows": 27, "columns": 37}),

@@ -7,7 +7,7 @@ import axelrod
 
 import plygym
 from benchmarks.harness import compare
-from plygym.envs.catalogue import CATALOGUE
+from plygym.envs.registry import CATALOGUE
 
 _NAMESAKES = (
     "Random Cooperator Alternator Defector ZDExtort2 "

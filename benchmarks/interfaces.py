@@ -12,7 +12,7 @@ import plygym
 from benchmarks.cases import alone, cases
 from benchmarks.harness import Job, Stepper, microseconds, print_header, print_row
 from plygym.agents.vec_env import GameVecEnv
-from plygym.envs.entry import Entry
+from plygym.envs.core.spec import Entry
 
 SIZES = (1, 64, 1024, 16_384)
 _SCRIPT = 2000

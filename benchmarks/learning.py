@@ -11,12 +11,12 @@ from sb3_contrib import MaskablePPO
 import plygym
 from benchmarks.harness import print_header, print_row
 from plygym.agents import runs
+from plygym.agents.algorithms.base import Trainer, make_trainer
 from plygym.agents.presets import preset
 from plygym.agents.settings import combine
-from plygym.agents.trainer import Trainer, make_trainer
 from plygym.agents.vec_env import GameVecEnv
-from plygym.envs.catalogue import CATALOGUE
-from plygym.envs.entry import Score
+from plygym.envs.core.spec import Score
+from plygym.envs.registry import CATALOGUE
 
 _GOOD_SHOTS, _EPISODES = 56, 2000
 

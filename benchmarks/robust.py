@@ -3,8 +3,8 @@
 import plygym
 from benchmarks.harness import print_header, print_row
 from plygym.arena.statistics import student
-from plygym.envs.battleship.habits import equilibrium
-from plygym.envs.catalogue import CATALOGUE
+from plygym.envs.games.battleship.priors import equilibrium
+from plygym.envs.registry import CATALOGUE
 
 _SEED = 1
 

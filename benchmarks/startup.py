@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from benchmarks.harness import print_header, print_row
-from plygym.envs.catalogue import CATALOGUE
+from plygym.envs.registry import CATALOGUE
 
 _FLOOR = """
 import gymnasium, numba

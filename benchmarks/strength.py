@@ -7,7 +7,7 @@ import gymnasium as gym
 import pyspiel
 
 import plygym
-from plygym.envs.catalogue import CATALOGUE
+from plygym.envs.registry import CATALOGUE
 from tests.oracles import spiel_actions, spiel_game
 
 GAMES = 50

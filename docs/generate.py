@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from plygym.cli.listing import as_typed, game_options
-from plygym.envs.catalogue import CATALOGUE
-from plygym.envs.entry import Entry
+from plygym.envs.core.spec import Entry
+from plygym.envs.registry import CATALOGUE
 
 DOCS = Path(__file__).parent
 
@@ -64,9 +64,9 @@ def refreshed(page: str) -> str:
 
 
 def draw_pictures() -> None:
-    from plygym.envs.canvas import FRAME, Canvas, pygame
+    from plygym.envs.rendering.canvas import FRAME, Canvas, pygame
     from plygym.play.match import Match
-    from plygym.play.sitting import Sitting
+    from plygym.play.session import Sitting
     from plygym.play.window import Window
 
     def picture(name: str, players: list[str], moves: int) -> pygame.Surface:

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from plygym.envs.agent import Briefing, with_room
-from plygym.envs.bits import Array
-from plygym.envs.errors import InputError
+from plygym.envs.compiled.bits import Array
+from plygym.envs.core.agent import Briefing, with_room
+from plygym.envs.core.errors import InputError
 from plygym.envs.sampling import Sampler
 
 Inputs = dict[str | None, Array]

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from plygym.envs.agent import Briefing, with_room
-from plygym.envs.bits import Array
-from plygym.envs.catalogue import CATALOGUE
-from plygym.envs.chance import fraction
-from plygym.envs.jit import kernel
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.jit import kernel
+from plygym.envs.compiled.rng import fraction
+from plygym.envs.core.agent import Briefing, with_room
+from plygym.envs.registry import CATALOGUE
 
 _STREAM = np.dtype([("rng", "u8")], align=True)
 

@@ -13,7 +13,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from plygym.agents.presets import preset
 from plygym.agents.settings import combine
 from plygym.cli import main
-from plygym.envs.catalogue import CATALOGUE
+from plygym.envs.registry import CATALOGUE
 
 ROOT = Path(__file__).parent.parent
 
@@ -53,13 +53,14 @@ def play_out(env, seed, most=100_000):
 
 def train(folder, game, overrides):
     """Train by a game's preset with no closing table, and return the options to measure it with."""
-    from plygym.agents import folders, runs, trainer  # Not all who import this module have torch.
+    from plygym.agents import folders, runs  # Not all who import this module have torch.
+    from plygym.agents.algorithms import base
 
     settings, options = combine(preset(game, overrides.get("algo")), overrides)
     run = runs.Run(CATALOGUE[game].id, options, settings, 0)
-    first = trainer.make_trainer(run, folder).checkpoint()
+    first = base.make_trainer(run, folder).checkpoint()
     with folders.created(folder, {folders.ITSELF: run}, [first]):
-        trainer.finish_run(folder, "cpu")
+        base.finish_run(folder, "cpu")
     return run.measured_options()
 
 

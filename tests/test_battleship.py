@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import ndimage, stats
 
 from plygym import InputError
-from plygym.envs.battleship.sea import MARKS, PLACEMENTS, Mark
+from plygym.envs.games.battleship.sea import MARKS, PLACEMENTS, Mark
 from tests.support import at, make, same
 
 SMALL = {"rows": 4, "columns": 5, "fleet": (3, 1)}

@@ -6,8 +6,8 @@ import pytest
 import plygym
 from plygym import InputError
 from plygym.baselines.battleship import orders
-from plygym.envs.battleship.sea import Mark
-from plygym.envs.notation import cell_name
+from plygym.envs.core.notation import cell_name
+from plygym.envs.games.battleship.sea import Mark
 from tests.support import at, make
 
 # Didych and Malinetskiy (2017), Fig. 2a: each cell's number within its series.

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import plygym
 from plygym import InputError
-from plygym.envs.battleship.sea import MARKS
+from plygym.envs.games.battleship.sea import MARKS
 from tests.oracles import berths, layouts
 from tests.support import at, make, pick, play, play_out, same
 

@@ -1,7 +1,7 @@
 import pytest
 
 import plygym
-from plygym.envs.catalogue import CATALOGUE
+from plygym.envs.registry import CATALOGUE
 from tests.support import every_game
 
 

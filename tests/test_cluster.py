@@ -81,7 +81,7 @@ def test_all_commands_and_a_killed_worker_on_dask(cli, client, tmp_path):
 
 
 def test_a_scheduler_that_does_not_answer_is_named(cli, monkeypatch):
-    monkeypatch.setattr("plygym.cli.outlets._SECONDS_TO_CONNECT", 0.2)
+    monkeypatch.setattr("plygym.cli.reporting._SECONDS_TO_CONNECT", 0.2)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"

@@ -8,8 +8,8 @@ from scipy import ndimage
 
 import plygym
 from plygym import InputError
-from plygym.envs.colobok.maze import WAIT
-from plygym.envs.colobok.rules import Plane
+from plygym.envs.games.colobok.maze import WAIT
+from plygym.envs.games.colobok.rules import Plane
 from tests.support import ROOT, at, make, play, play_out, same
 
 LEVEL = "XXXXXXX\nXO   @X\nX XXX\nX$  *\nXXXXXXX\n"

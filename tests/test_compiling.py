@@ -16,9 +16,9 @@ from scipy import stats
 
 import plygym
 from plygym.baselines.base import STREAM
-from plygym.envs.chance import any_legal, draw
-from plygym.envs.jit import kernel
-from plygym.envs.planes import mark_equal, total
+from plygym.envs.compiled.jit import kernel
+from plygym.envs.compiled.planes import mark_equal, total
+from plygym.envs.compiled.rng import any_legal, draw
 from tests.support import python
 
 # Prints a hash of some play in each game named, and whether anything was compiled.
@@ -96,7 +96,7 @@ boards, info = env.reset(seed=0)
 print(env.position())
 """
     before = python(code, cwd=tmp_path)
-    chance = tmp_path / "plygym/envs/chance.py"
+    chance = tmp_path / "plygym/envs/compiled/rng.py"
     chance.write_text(chance.read_text().replace("BOARD = 1", "BOARD = 100"))
     assert python(code, cwd=tmp_path) != before
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from docs.generate import refreshed
-from plygym.envs.catalogue import CATALOGUE
+from plygym.envs.registry import CATALOGUE
 from tests.support import ROOT, python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

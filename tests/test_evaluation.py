@@ -9,8 +9,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor
 import plygym
 from plygym import InputError
 from plygym.agents.vec_env import GameVecEnv
-from plygym.envs import agent as resolver
-from plygym.envs.seeds import Job, first_seed
+from plygym.envs.core import agent as resolver
+from plygym.envs.core.seeds import Job, first_seed
 from tests.support import make
 
 

@@ -85,7 +85,7 @@ CHECKS = {
 @pytest.mark.parametrize("steps", [80_000, pytest.param(1_000_000, marks=pytest.mark.slow)])
 def test_random_play_keeps_the_invariants(entry, steps):
     envs = gym.make_vec(entry.id, GAMES, **({"opponent": None} if entry.players == 2 else {}))
-    check = CHECKS[entry.game.removeprefix("plygym.envs.").partition(":")[0]]
+    check = CHECKS[entry.game.removeprefix("plygym.envs.games.").partition(":")[0]]
     agent, (boards, info) = plygym.make_agent("random", envs), envs.reset(seed=0)
     while steps > 0:
         boards, rewards, terminated, truncated, info = envs.step(

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import ndimage, stats
 
 from plygym import InputError
-from plygym.envs.minesweeper.rules import HIDDEN
+from plygym.envs.games.minesweeper.rules import HIDDEN
 from tests.support import at, make, play, same
 
 SMALL = {"rows": 3, "columns": 5, "mines": 2}

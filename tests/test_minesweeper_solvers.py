@@ -12,7 +12,7 @@ from scipy import ndimage, stats
 import plygym
 from plygym import InputError
 from plygym.baselines.minesweeper import BudgetError, mine_probabilities
-from plygym.envs.minesweeper.rules import HIDDEN
+from plygym.envs.games.minesweeper.rules import HIDDEN
 from tests.support import at, make
 
 

@@ -14,7 +14,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNorm
 
 import plygym
 from plygym import InputError
-from plygym.envs.seeds import Job, first_seed
+from plygym.envs.core.seeds import Job, first_seed
 from tests.support import make
 
 GAME, POND, EPISODES = "battleship", {"rows": 4, "columns": 4, "fleet": [2]}, 30

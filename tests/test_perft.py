@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 import pytest
 
-from plygym.envs.bits import bit
-from plygym.envs.draughts.moves import step
-from plygym.envs.draughts.rules import trace_back
-from plygym.envs.jit import allocating_kernel, rule
+from plygym.envs.compiled.bits import bit
+from plygym.envs.compiled.jit import allocating_kernel, rule
+from plygym.envs.games.draughts.moves import step
+from plygym.envs.games.draughts.rules import trace_back
 from tests.support import make
 
 RUSSIAN = [7, 49, 302, 1469, 7482, 37986, 190146, 929905, 4570667, 22450628]

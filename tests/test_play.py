@@ -10,11 +10,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from plygym import InputError
-from plygym.envs.catalogue import CATALOGUE
-from plygym.envs.entry import Score
+from plygym.envs.core.spec import Score
+from plygym.envs.registry import CATALOGUE
 from plygym.play import saves
 from plygym.play.match import Match
-from plygym.play.sitting import Sitting
+from plygym.play.session import Sitting
 from plygym.play.window import Window
 from tests.support import ROOT, every_game, make
 

@@ -7,7 +7,7 @@ import pytest
 
 import plygym
 from plygym import InputError
-from plygym.envs.battleship.sea import WATER
+from plygym.envs.games.battleship.sea import WATER
 from tests.oracles import layouts
 from tests.support import at, make, play
 

@@ -6,8 +6,8 @@ import pytest
 
 import plygym
 from plygym.agents import runs
-from plygym.envs.agent import pretrained
-from plygym.envs.catalogue import CATALOGUE
+from plygym.envs.core.agent import pretrained
+from plygym.envs.registry import CATALOGUE
 from tests.support import make, python
 
 SHIPPED = [(game, name, folder) for game in CATALOGUE for name, folder in pretrained(game).items()]

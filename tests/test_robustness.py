@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 import plygym
 from plygym import InputError
-from plygym.baselines import alphabeta
-from plygym.envs.agent import pretrained
-from plygym.envs.catalogue import CATALOGUE
+from plygym.baselines.search import alphabeta
+from plygym.envs.core.agent import pretrained
+from plygym.envs.registry import CATALOGUE
 from tests.support import ROOT, every_game, play_out
 
 EDITS = st.lists(
@@ -133,7 +133,7 @@ def test_mangled_level_files(tmp_path, level, edits):
         env.reset(seed=0)
         assert all(step[0] in env.observation_space for step in play_out(env, 0, 20))
 
-    text = next((ROOT / "envs/colobok/levels").glob(f"{level}-*")).read_text()
+    text = next((ROOT / "envs/games/colobok/levels").glob(f"{level}-*")).read_text()
     works_or_is_refused(check, text, mangled(text[:300] if level > 5 else text, edits))
 
 

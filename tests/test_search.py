@@ -10,9 +10,9 @@ import pytest
 
 import plygym
 from plygym import InputError
-from plygym.baselines import alphabeta
-from plygym.baselines.search import WIN
-from plygym.envs.catalogue import CATALOGUE
+from plygym.baselines.search import alphabeta
+from plygym.baselines.search.negamax import WIN
+from plygym.envs.registry import CATALOGUE
 from tests.support import at, make, play_out, same
 
 SEARCHED = [name for name, entry in CATALOGUE.items() if entry.tactics]

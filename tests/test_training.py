@@ -370,7 +370,7 @@ def test_torchs_threads_spin_only_briefly():
     """OpenMP itself says what it read."""
     shown = {name: value for name, value in os.environ.items() if not name.startswith("GOMP")}
     done = subprocess.run(
-        [sys.executable, "-c", "import plygym.agents.training"],
+        [sys.executable, "-c", "import plygym.agents.algorithms.sb3"],
         env=shown | {"OMP_DISPLAY_ENV": "verbose"},
         capture_output=True,
         text=True,

@@ -4,10 +4,10 @@ import pytest
 import plygym
 from plygym import InputError
 from plygym.agents import runs
-from plygym.agents.td.shapes import design_for
-from plygym.agents.td.tables import build_tables, look, summed
-from plygym.envs.catalogue import CATALOGUE
-from plygym.envs.jit import kernel
+from plygym.agents.algorithms.td.shapes import design_for
+from plygym.agents.algorithms.td.tables import build_tables, look, summed
+from plygym.envs.compiled.jit import kernel
+from plygym.envs.registry import CATALOGUE
 from tests.support import make, play_out, train
 
 

@@ -13,7 +13,7 @@ from plygym.cli.play import play
 from plygym.cli.study import studies
 from plygym.cli.tournament import tournament
 from plygym.cli.train import export, train
-from plygym.envs.errors import InputError, MissingExtraError
+from plygym.envs.core.errors import InputError, MissingExtraError
 
 app = typer.Typer(
     help="Classic games for reinforcement learning: list them, play, measure agents, and train.",

@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 from plygym.cli import flags
-from plygym.cli.outlets import Findings, Replay, measuring
 from plygym.cli.output import counting, say
-from plygym.envs.catalogue import CATALOGUE, find_game
-from plygym.envs.errors import InputError, import_extra
-from plygym.envs.files import check_writable, write_whole
-from plygym.envs.options import parse_pairs
+from plygym.cli.reporting import Findings, Replay, measuring
+from plygym.envs.core.errors import InputError, import_extra
+from plygym.envs.core.files import check_writable, write_whole
+from plygym.envs.core.options import parse_pairs
+from plygym.envs.registry import CATALOGUE, find_game
 
 _LEADERBOARD = Path("docs", "leaderboard.md")
 

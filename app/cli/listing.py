@@ -7,12 +7,12 @@ from typing import Annotated, Any
 
 import typer
 
-from plygym.arena.tables import PROSE, Table
+from plygym.arena.reporting.tables import PROSE, Table
 from plygym.cli import flags
 from plygym.cli.output import print_json, print_table
-from plygym.envs.agent import agent_factory, agent_names, pretrained
-from plygym.envs.catalogue import CATALOGUE, find_game
-from plygym.envs.entry import Entry, Score
+from plygym.envs.core.agent import agent_factory, agent_names, pretrained
+from plygym.envs.core.spec import Entry, Score
+from plygym.envs.registry import CATALOGUE, find_game
 
 _TWO_PLAYER_OPTIONS: list[dict[str, Any]] = [
     {"name": "opponent", "default": "random", "help": "any agent; none to move for both sides"},

@@ -17,8 +17,8 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
-from plygym.arena.layout import lay_out, width_of, wrapped
-from plygym.arena.tables import Table
+from plygym.arena.reporting.layout import lay_out, width_of, wrapped
+from plygym.arena.reporting.tables import Table
 
 
 def print_table(table: Table) -> None:

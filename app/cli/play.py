@@ -9,12 +9,12 @@ import typer
 
 from plygym.cli import flags
 from plygym.cli.output import announce_compiling, say
-from plygym.envs.catalogue import find_game
-from plygym.envs.entry import Entry, Score
-from plygym.envs.errors import InputError, import_extra
-from plygym.envs.files import check_writable, write_whole
-from plygym.envs.options import number, parse_pairs, whole
-from plygym.envs.seeds import checked_seed
+from plygym.envs.core.errors import InputError, import_extra
+from plygym.envs.core.files import check_writable, write_whole
+from plygym.envs.core.options import number, parse_pairs, whole
+from plygym.envs.core.seeds import checked_seed
+from plygym.envs.core.spec import Entry, Score
+from plygym.envs.registry import find_game
 
 if TYPE_CHECKING:
     from plygym.play.match import Match
@@ -55,14 +55,17 @@ def play(
         if record.suffix.lower() != ".gif":
             raise InputError(f"--record writes a GIF, so {record} must end in .gif")
         check_writable(record)
-        for module in ("plygym.arena.replay", "plygym.envs.canvas"):
+        for module in ("plygym.arena.reporting.replay", "plygym.envs.rendering.canvas"):
             import_extra(module, "viz", "--record")
-    if not text and not import_extra("plygym.envs.screen", "viz", "the window").has_display():
+    if (
+        not text
+        and not import_extra("plygym.envs.rendering.screen", "viz", "the window").has_display()
+    ):
         raise InputError("there is no display for a window; add --text to play in the terminal")
     announce_compiling()
     from plygym.play import saves
     from plygym.play.match import Match
-    from plygym.play.sitting import Sitting
+    from plygym.play.session import Sitting
 
     if load:
         match, marks = saves.load(load, entry.id)
@@ -111,8 +114,8 @@ def _players(entry: Entry, agent: str, opponent: Any, seat: Any) -> list[str | N
 
 
 def _record(match: "Match", path: Path) -> None:
-    from plygym.arena.replay import MOST_FRAMES, gif
-    from plygym.envs.render import render
+    from plygym.arena.reporting.replay import MOST_FRAMES, gif
+    from plygym.envs.adapters.render import render
 
     stride = len(match.steps) // MOST_FRAMES + 1  # A long game skips steps, but never its last.
     states = islice(match.history(), len(match.steps) % stride, None, stride)

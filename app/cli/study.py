@@ -8,9 +8,9 @@ import typer
 
 from plygym.arena.studies.battleship_paper import BATTLES
 from plygym.cli import flags
-from plygym.cli.outlets import Findings, Replay, measuring
 from plygym.cli.output import counting
-from plygym.envs.options import parse_pairs
+from plygym.cli.reporting import Findings, Replay, measuring
+from plygym.envs.core.options import parse_pairs
 
 studies = typer.Typer(help="Show a source's results beside ours.", rich_markup_mode=None)
 

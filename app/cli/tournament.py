@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from plygym.arena.tables import Table
+from plygym.arena.reporting.tables import Table
 from plygym.cli import flags
-from plygym.cli.outlets import Findings, Replay, measuring
 from plygym.cli.output import counting
-from plygym.envs.catalogue import find_game
-from plygym.envs.entry import Score
-from plygym.envs.options import parse_pairs
+from plygym.cli.reporting import Findings, Replay, measuring
+from plygym.envs.core.options import parse_pairs
+from plygym.envs.core.spec import Score
+from plygym.envs.registry import find_game
 
 
 @measuring(without=["plot"])

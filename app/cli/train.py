@@ -14,19 +14,19 @@ import typer
 
 from plygym.agents.presets import preset
 from plygym.agents.settings import GROWING_OPPONENTS, Settings, combine
-from plygym.arena.venue import Venue, held_at, spread, venue
+from plygym.arena.context import Venue, held_at, spread, venue
 from plygym.cli import flags
-from plygym.cli.outlets import Findings, Replay, measuring
 from plygym.cli.output import counting, progress_bar, say
-from plygym.envs.catalogue import find_game
-from plygym.envs.entry import Entry
-from plygym.envs.errors import InputError, import_extra
-from plygym.envs.options import parse_pairs, read_toml, whole
-from plygym.envs.seeds import checked_seed
+from plygym.cli.reporting import Findings, Replay, measuring
+from plygym.envs.core.errors import InputError, import_extra
+from plygym.envs.core.options import parse_pairs, read_toml, whole
+from plygym.envs.core.seeds import checked_seed
+from plygym.envs.core.spec import Entry
+from plygym.envs.registry import find_game
 
 if TYPE_CHECKING:
+    from plygym.agents.algorithms.base import Trainer
     from plygym.agents.runs import Run
-    from plygym.agents.trainer import Trainer
 
 _ROOT = Path("runs")
 _MOST_SEEDS = 1000
@@ -88,12 +88,12 @@ def train(
     )
     if resume and overwrite:
         raise InputError("--resume and --overwrite exclude each other")
-    for module in ("plygym.agents.training", "plygym.arena.plots"):
+    for module in ("plygym.agents.algorithms.sb3", "plygym.arena.reporting.plots"):
         import_extra(module, "train", "training")
     from plygym.agents import folders, runs
     from plygym.agents.outcome import matches_to_play, outcome
     from plygym.arena.evaluation import MOST_EPISODES
-    from plygym.arena.plots import save_plots
+    from plygym.arena.reporting.plots import save_plots
 
     if episodes is not None:
         whole("episodes", episodes, 1, MOST_EPISODES)
@@ -129,7 +129,7 @@ def _seeds_by_folder(seed: int | None, seeds: int | None) -> dict[str, int | Non
 
 
 def _checked(run: "Run", folder: Path, device: str, resume: bool) -> "Trainer":
-    from plygym.agents.trainer import make_trainer
+    from plygym.agents.algorithms.base import make_trainer
 
     return make_trainer(run, folder, "cpu" if venue().executor else device, resume)
 
@@ -212,8 +212,8 @@ def _continued(
 
 
 def _learn(folders: list[Path], device: str, to_go_on: str) -> None:
+    from plygym.agents.algorithms.base import finish_run
     from plygym.agents.runs import read_checkpoint, read_run
-    from plygym.agents.trainer import finish_run
     from plygym.arena.evaluation import match_setup
     from plygym.arena.portable import portable
 

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.agent import Agent, resolve
-from plygym.envs.bits import Array
-from plygym.envs.engine import Batch, Setup
-from plygym.envs.entry import Score
-from plygym.envs.errors import InputError
-from plygym.envs.game import Record
-from plygym.envs.seeds import Job, first_seed, fold
-from plygym.envs.state import NOBODY
+from plygym.envs.compiled.bits import Array
+from plygym.envs.core.agent import Agent, resolve
+from plygym.envs.core.engine import Batch, Setup
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.game import Record
+from plygym.envs.core.seeds import Job, first_seed, fold
+from plygym.envs.core.spec import Score
+from plygym.envs.core.state import NOBODY
 
 Step = int | str
 """An action, or a code that the player gave."""

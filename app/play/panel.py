@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from plygym.envs.canvas import FRAME, LABEL, font, pygame
+from plygym.envs.rendering.canvas import FRAME, LABEL, font, pygame
 
 Button = tuple[str, str, Callable[[], str]]
 """A label, a key and an action."""

@@ -5,11 +5,11 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from plygym.envs.catalogue import find_game
-from plygym.envs.errors import InputError
-from plygym.envs.files import write_whole
-from plygym.envs.options import read_text, whole
-from plygym.envs.seeds import checked_seed
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.files import write_whole
+from plygym.envs.core.options import read_text, whole
+from plygym.envs.core.seeds import checked_seed
+from plygym.envs.registry import find_game
 from plygym.play.match import Match
 
 FORMAT = 1

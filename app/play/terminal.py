@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from plygym.arena.layout import width_of, wrapped
-from plygym.envs.errors import InputError, MissingExtraError
-from plygym.envs.notation import labelled_grid
-from plygym.play.sitting import Sitting
+from plygym.arena.reporting.layout import width_of, wrapped
+from plygym.envs.core.errors import InputError, MissingExtraError
+from plygym.envs.core.notation import labelled_grid
+from plygym.play.session import Sitting
 
 _CLEAR_SCREEN = "\x1b[2J\x1b[3J\x1b[H"
 _SHORT = {"s": "save", "l": "load", "y": "code", "q": "quit", "exit": "quit", "?": "help"}

@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from plygym.envs import screen
-from plygym.envs.canvas import Canvas, pygame
-from plygym.envs.errors import InputError, MissingExtraError
-from plygym.envs.game import Cell
-from plygym.envs.notation import cell_name
+from plygym.envs.core.errors import InputError, MissingExtraError
+from plygym.envs.core.game import Cell
+from plygym.envs.core.notation import cell_name
+from plygym.envs.rendering import screen
+from plygym.envs.rendering.canvas import Canvas, pygame
 from plygym.play.panel import Panel
-from plygym.play.sitting import Sitting
+from plygym.play.session import Sitting
 
 _CHOSEN, _OFFERED, _ADVISED = (255, 214, 90), (255, 244, 196), (255, 96, 214)
 _TINTS = np.transpose([(92, 190, 124), (236, 200, 96), (222, 70, 56)])  # Safe, risky, certain.

@@ -4,18 +4,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
+from plygym.arena.context import Venue, held_at
 from plygym.arena.evaluation import MOST_EPISODES, evaluate, match_setup
 from plygym.arena.payoffs import payoff_matrix, solve
+from plygym.arena.reporting.tables import PROSE, Plot, Table
 from plygym.arena.statistics import Array, describe
 from plygym.arena.studies import battleship_paper as paper
 from plygym.arena.studies.battleship_paper import ATTACKS, PLACEMENTS
-from plygym.arena.tables import PROSE, Plot, Table
-from plygym.arena.venue import Venue, held_at
 from plygym.baselines.battleship.finishers import FINISHERS
-from plygym.envs.agent import resolve
-from plygym.envs.battleship.sea import Mark
-from plygym.envs.options import whole
-from plygym.envs.seeds import Job, first_seed
+from plygym.envs.core.agent import resolve
+from plygym.envs.core.options import whole
+from plygym.envs.core.seeds import Job, first_seed
+from plygym.envs.games.battleship.sea import Mark
 
 STAGES = 10
 _BIN = 3

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.bits import Array, count, wide
-from plygym.envs.chance import below, branch
-from plygym.envs.interrupts import check_stop_after
-from plygym.envs.jit import allocating_kernel, kernel, rule
+from plygym.envs.compiled.bits import Array, count, wide
+from plygym.envs.compiled.interrupts import check_stop_after
+from plygym.envs.compiled.jit import allocating_kernel, kernel, rule
+from plygym.envs.compiled.rng import below, branch
 
 LEFT, RIGHT, TOP, BOTTOM = 1, 2, 4, 8
 PAIRS = {

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from plygym.arena.evaluation import evaluate
-from plygym.arena.tables import Plot, Table
+from plygym.arena.reporting.tables import Plot, Table
 from plygym.arena.tournament import tournament
-from plygym.envs.bits import Array
-from plygym.envs.errors import InputError
-from plygym.envs.options import one_of, whole
+from plygym.envs.compiled.bits import Array
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.options import one_of, whole
 
 GAME = "prisoners-dilemma"
 RULES = ("cumulative", "replicator")

@@ -9,12 +9,12 @@ import numpy as np
 
 from plygym.arena.evaluation import MOST_EPISODES, evaluate
 from plygym.arena.payoffs import solve
+from plygym.arena.reporting.tables import PROSE, Table
 from plygym.arena.statistics import Array
-from plygym.arena.tables import PROSE, Table
-from plygym.envs.battleship.habits import LEAN, Habit
-from plygym.envs.battleship.sea import MOST_HABITS, PLACEMENTS
-from plygym.envs.options import whole
-from plygym.envs.seeds import Job, first_seed
+from plygym.envs.core.options import whole
+from plygym.envs.core.seeds import Job, first_seed
+from plygym.envs.games.battleship.priors import LEAN, Habit
+from plygym.envs.games.battleship.sea import MOST_HABITS, PLACEMENTS
 
 _LEANINGS = ((0.3, 1, 3), (2, 4, 10, 30), (0.9, 1, 1.1))
 _SAMPLES = 300

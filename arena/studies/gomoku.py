@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from plygym.arena.tables import Table
+from plygym.arena.reporting.tables import Table
 from plygym.arena.tournament import tournament
 
 # Each strategy's points in the report: in all, and against the other four programs alone.

@@ -7,10 +7,10 @@ from operator import xor
 from typing import Any
 
 from plygym.arena.predictor import make_agent
-from plygym.arena.tables import Table
-from plygym.envs.errors import InputError
-from plygym.envs.options import whole
-from plygym.envs.single import GameEnv
+from plygym.arena.reporting.tables import Table
+from plygym.envs.adapters.single import GameEnv
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.options import whole
 
 _MOST_ROWS = 100_000
 

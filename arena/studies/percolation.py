@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from plygym.arena.context import spread, venue
+from plygym.arena.reporting.tables import PROSE, Plot, Table
 from plygym.arena.statistics import bounded
 from plygym.arena.studies.clusters import (
     PAIRS,
@@ -17,17 +19,15 @@ from plygym.arena.studies.clusters import (
     tally_random_fields,
     walled,
 )
-from plygym.arena.tables import PROSE, Plot, Table
-from plygym.arena.venue import spread, venue
 from plygym.baselines.base import STREAM
 from plygym.baselines.minesweeper.agents import Exact
-from plygym.envs.bits import Array
-from plygym.envs.engine import Batch, Setup
-from plygym.envs.errors import InputError
-from plygym.envs.minesweeper.rules import LONGEST_SIDE, MINE
-from plygym.envs.notation import read_grid
-from plygym.envs.options import read_text, whole
-from plygym.envs.seeds import Job, first_seed
+from plygym.envs.compiled.bits import Array
+from plygym.envs.core.engine import Batch, Setup
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.notation import read_grid
+from plygym.envs.core.options import read_text, whole
+from plygym.envs.core.seeds import Job, first_seed
+from plygym.envs.games.minesweeper.rules import LONGEST_SIDE, MINE
 
 SIDES, PERCENTS = (9, 10, 12, 14, 16, 18, 20), range(5, 95, 5)
 PAPERS_THRESHOLD = 0.235

@@ -4,8 +4,8 @@ Its berths are the edges of a bipartite graph of the unknown cells. A cell lies 
 of those edges exactly if every largest matching uses it (König's theorem).
 """
 
-from plygym.envs.bits import Array
-from plygym.envs.jit import rule
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.jit import rule
 
 _NONE = -1
 

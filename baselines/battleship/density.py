@@ -5,12 +5,12 @@ from collections import Counter
 import numpy as np
 
 from plygym.baselines.base import Baseline
-from plygym.envs.agent import Briefing
-from plygym.envs.battleship.sea import MARKS, Mark
-from plygym.envs.bits import Array
-from plygym.envs.chance import best_legal
-from plygym.envs.jit import kernel, rule
-from plygym.envs.planes import flat_planes, total
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.jit import kernel, rule
+from plygym.envs.compiled.planes import flat_planes, total
+from plygym.envs.compiled.rng import best_legal
+from plygym.envs.core.agent import Briefing
+from plygym.envs.games.battleship.sea import MARKS, Mark
 
 # Where ships touch, hits may belong to several ships. A position that explains one hit more
 # outweighs any likely number of positions that do not.

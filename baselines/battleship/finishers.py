@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from plygym.envs.battleship.sea import Mark
-from plygym.envs.bits import Array
-from plygym.envs.jit import rule
-from plygym.envs.planes import flat_planes, total
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.jit import rule
+from plygym.envs.compiled.planes import flat_planes, total
+from plygym.envs.games.battleship.sea import Mark
 
 FINISHERS = ("cross", "max-exclusion", "min-exclusion")
 CROSS, MAX_EXCLUSION, MIN_EXCLUSION = range(len(FINISHERS))

@@ -15,12 +15,12 @@ from plygym.baselines.battleship.finishers import (
     aim,
     finish,
 )
-from plygym.envs.agent import Briefing
-from plygym.envs.bits import Array
-from plygym.envs.chance import any_legal, below
-from plygym.envs.errors import InputError
-from plygym.envs.jit import kernel, rule
-from plygym.envs.options import option
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.jit import kernel, rule
+from plygym.envs.compiled.rng import any_legal, below
+from plygym.envs.core.agent import Briefing
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.options import option
 
 
 @dataclass(frozen=True)

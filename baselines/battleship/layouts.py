@@ -8,12 +8,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from plygym.baselines.battleship.chart import Chart, Prior, holds
-from plygym.envs.battleship.placement import UNIFORM
-from plygym.envs.battleship.sea import MARKS, Mark
-from plygym.envs.bits import ALL, ZERO, Array, count, lowest, nth, unsigned, wide, without_lowest
-from plygym.envs.chance import Stream, below, draw
-from plygym.envs.jit import rule
+from plygym.baselines.battleship.placement_tables import Chart, Prior, holds
+from plygym.envs.compiled.bits import (
+    ALL,
+    ZERO,
+    Array,
+    count,
+    lowest,
+    nth,
+    unsigned,
+    wide,
+    without_lowest,
+)
+from plygym.envs.compiled.jit import rule
+from plygym.envs.compiled.rng import Stream, below, draw
+from plygym.envs.games.battleship.placement import UNIFORM
+from plygym.envs.games.battleship.sea import MARKS, Mark
 
 NO_BERTH, _LOST = -1, -2  # A sunk ship is lost if the wrecks cannot be told apart.
 _POSSIBLE, _FREE, _UNBLOCKED, _SPARE = range(4)

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from plygym.envs.bits import Array
+from plygym.envs.compiled.bits import Array
 
 Variant = tuple[int, int]
 

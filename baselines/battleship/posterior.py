@@ -8,18 +8,18 @@ from typing import Any, ClassVar
 import numpy as np
 
 from plygym.baselines.base import Baseline, BaselineOptions, memory_dtype
-from plygym.baselines.battleship.chart import Chart, Prior, chart_of, prior_of
 from plygym.baselines.battleship.cover import mark_spare_cells
 from plygym.baselines.battleship.layouts import Desk, is_possible, new_desk, read_sea, sample
-from plygym.envs.agent import Briefing
-from plygym.envs.battleship.habits import equilibrium, mixture
-from plygym.envs.battleship.sea import MOST_HABITS, Mark
-from plygym.envs.bits import Array, wide
-from plygym.envs.chance import best_legal, fraction
-from plygym.envs.interrupts import check_stop_after
-from plygym.envs.jit import kernel, rule
-from plygym.envs.options import option
-from plygym.envs.planes import flat_planes
+from plygym.baselines.battleship.placement_tables import Chart, Prior, chart_of, prior_of
+from plygym.envs.compiled.bits import Array, wide
+from plygym.envs.compiled.interrupts import check_stop_after
+from plygym.envs.compiled.jit import kernel, rule
+from plygym.envs.compiled.planes import flat_planes
+from plygym.envs.compiled.rng import best_legal, fraction
+from plygym.envs.core.agent import Briefing
+from plygym.envs.core.options import option
+from plygym.envs.games.battleship.priors import equilibrium, mixture
+from plygym.envs.games.battleship.sea import MOST_HABITS, Mark
 
 _MOST_ROWS = MOST_HABITS + 6  # Three placements have several sides, and one row is to fall back on.
 _EVEN_SHARE = 0.15  # Of the samples. The rest go to the habits that were likeliest a shot ago.

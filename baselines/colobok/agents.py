@@ -7,13 +7,20 @@ import numpy as np
 
 from plygym.baselines.base import Baseline, BaselineOptions
 from plygym.baselines.colobok.survey import blank_maze, survey
-from plygym.envs.agent import Briefing
-from plygym.envs.bits import Array, wide
-from plygym.envs.chance import best_legal, draw
-from plygym.envs.colobok.maze import WAIT, Maze, ahead, has_monster, measure_from, move_monsters
-from plygym.envs.interrupts import check_stop_after
-from plygym.envs.jit import rule, state_kernel
-from plygym.envs.options import option
+from plygym.envs.compiled.bits import Array, wide
+from plygym.envs.compiled.interrupts import check_stop_after
+from plygym.envs.compiled.jit import rule, state_kernel
+from plygym.envs.compiled.rng import best_legal, draw
+from plygym.envs.core.agent import Briefing
+from plygym.envs.core.options import option
+from plygym.envs.games.colobok.maze import (
+    WAIT,
+    Maze,
+    ahead,
+    has_monster,
+    measure_from,
+    move_monsters,
+)
 
 _WARY_STEPS = 3
 _CAUGHT = -1e6

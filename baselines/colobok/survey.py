@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from plygym.envs.bits import Array, wide
-from plygym.envs.colobok.maze import Maze, ahead, maze_dtype, measure_from, monster
-from plygym.envs.colobok.rules import Plane
-from plygym.envs.jit import rule
-from plygym.envs.planes import fill
+from plygym.envs.compiled.bits import Array, wide
+from plygym.envs.compiled.jit import rule
+from plygym.envs.compiled.planes import fill
+from plygym.envs.games.colobok.maze import Maze, ahead, maze_dtype, measure_from, monster
+from plygym.envs.games.colobok.rules import Plane
 
 NOWHERE = 0  # A corner of the outer wall.
 

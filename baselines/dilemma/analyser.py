@@ -6,12 +6,12 @@ import numpy as np
 
 from plygym.baselines.base import BaselineOptions, memory_dtype
 from plygym.baselines.dilemma.strategies import PAST, Prisoner, Strategy, chose
-from plygym.envs.agent import Briefing
-from plygym.envs.bits import Array, wide
-from plygym.envs.chance import fraction
-from plygym.envs.dilemma.rules import COOPERATE, DEFECT
-from plygym.envs.jit import rule
-from plygym.envs.options import option
+from plygym.envs.compiled.bits import Array, wide
+from plygym.envs.compiled.jit import rule
+from plygym.envs.compiled.rng import fraction
+from plygym.envs.core.agent import Briefing
+from plygym.envs.core.options import option
+from plygym.envs.games.dilemma.rules import COOPERATE, DEFECT
 
 LONGEST_PERIOD = 6
 

@@ -11,12 +11,12 @@ from types import ModuleType
 from typing import Any
 
 from plygym.baselines.base import Baseline, BaselineOptions
-from plygym.envs.agent import Briefing
-from plygym.envs.bits import Array
-from plygym.envs.dilemma.rules import OTHER_DEFECTED, OWN_DEFECTED, UNPLAYED
-from plygym.envs.errors import InputError, import_extra, unknown
-from plygym.envs.options import option
-from plygym.envs.stopping import check_stop
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.stopping import check_stop
+from plygym.envs.core.agent import Briefing
+from plygym.envs.core.errors import InputError, import_extra, unknown
+from plygym.envs.core.options import option
+from plygym.envs.games.dilemma.rules import OTHER_DEFECTED, OWN_DEFECTED, UNPLAYED
 
 _genome_lock = threading.Lock()
 

@@ -9,13 +9,19 @@ from typing import Any, ClassVar
 import numpy as np
 
 from plygym.baselines.base import Baseline, BaselineOptions, memory_dtype
-from plygym.envs.agent import Briefing
-from plygym.envs.bits import Array, wide
-from plygym.envs.chance import fraction
-from plygym.envs.dilemma.rules import COOPERATE, DEFECT, OTHER_DEFECTED, OWN_DEFECTED, UNPLAYED
-from plygym.envs.errors import InputError
-from plygym.envs.jit import kernel, rule
-from plygym.envs.options import number, option
+from plygym.envs.compiled.bits import Array, wide
+from plygym.envs.compiled.jit import kernel, rule
+from plygym.envs.compiled.rng import fraction
+from plygym.envs.core.agent import Briefing
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.options import number, option
+from plygym.envs.games.dilemma.rules import (
+    COOPERATE,
+    DEFECT,
+    OTHER_DEFECTED,
+    OWN_DEFECTED,
+    UNPLAYED,
+)
 
 Prisoner = Any  # One record of a strategy's memory.
 Reply = Callable[[Prisoner, Array], int]

@@ -6,19 +6,19 @@ from typing import Any, ClassVar
 import numpy as np
 
 from plygym.baselines.base import BaselineOptions
+from plygym.baselines.gomoku.heuristics import TACTICS, centrality, keep_best
 from plygym.baselines.gomoku.shapes import apply, prepare, shape_at
 from plygym.baselines.gomoku.tables import TABLES, load_table
-from plygym.baselines.gomoku.tactics import TACTICS, centrality, keep_best
-from plygym.baselines.search import blank_state, keep_allowed
-from plygym.baselines.thinker import Thinker, clear
-from plygym.envs.agent import Briefing
-from plygym.envs.bits import Array
-from plygym.envs.chance import Stream, fraction
-from plygym.envs.gomoku.rules import Board, actions, restore
-from plygym.envs.jit import rule, state_kernel
-from plygym.envs.options import option
-from plygym.envs.planes import flat_planes
-from plygym.envs.state import End
+from plygym.baselines.search.base import Thinker, clear
+from plygym.baselines.search.negamax import blank_state, keep_allowed
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.jit import rule, state_kernel
+from plygym.envs.compiled.planes import flat_planes
+from plygym.envs.compiled.rng import Stream, fraction
+from plygym.envs.core.agent import Briefing
+from plygym.envs.core.options import option
+from plygym.envs.core.state import End
+from plygym.envs.games.gomoku.rules import Board, actions, restore
 
 _IMAGINED_MOVES = 6
 _IMAGINED_WEIGHT = 0.5

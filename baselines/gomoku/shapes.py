@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.bits import ZERO, Bits, bit, count, quotient, span, wide
-from plygym.envs.game import Game
-from plygym.envs.gomoku import rules
-from plygym.envs.gomoku.rules import DIRECTIONS, EMPTY, Board, line_through, on_board
-from plygym.envs.jit import rule
-from plygym.envs.planes import fill
+from plygym.envs.compiled.bits import ZERO, Bits, bit, count, quotient, span, wide
+from plygym.envs.compiled.jit import rule
+from plygym.envs.compiled.planes import fill
+from plygym.envs.core.game import Game
+from plygym.envs.games.gomoku import rules
+from plygym.envs.games.gomoku.rules import DIRECTIONS, EMPTY, Board, line_through, on_board
 
 
 class Shape(enum.IntEnum):

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from plygym.baselines.gomoku.shapes import SHAPES, Shape
-from plygym.envs.bits import Array
-from plygym.envs.errors import InputError, unknown
-from plygym.envs.options import number, one_of, read_toml
+from plygym.envs.compiled.bits import Array
+from plygym.envs.core.errors import InputError, unknown
+from plygym.envs.core.options import number, one_of, read_toml
 
 _SIDES = ("attack", "defence")
 _NAMES = [shape.name.lower() for shape in Shape][1:]

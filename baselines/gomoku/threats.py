@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 
 from plygym.baselines.base import BaselineOptions
+from plygym.baselines.gomoku.heuristics import TACTICS, candidates, cells_with, forced, keep_best
 from plygym.baselines.gomoku.priority import look_at
 from plygym.baselines.gomoku.shapes import THREATS, Threat, apply
-from plygym.baselines.gomoku.tactics import TACTICS, candidates, cells_with, forced, keep_best
-from plygym.baselines.search import INFINITY, WIN, keep_allowed, searcher, workspace
-from plygym.baselines.thinker import Thinker
-from plygym.envs.agent import Briefing
-from plygym.envs.bits import Array
-from plygym.envs.gomoku.rules import Board, is_legal, key
-from plygym.envs.jit import rule, state_kernel
-from plygym.envs.options import option
-from plygym.envs.planes import fill, mark_equal, total
+from plygym.baselines.search.base import Thinker
+from plygym.baselines.search.negamax import INFINITY, WIN, keep_allowed, searcher, workspace
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.jit import rule, state_kernel
+from plygym.envs.compiled.planes import fill, mark_equal, total
+from plygym.envs.core.agent import Briefing
+from plygym.envs.core.options import option
+from plygym.envs.games.gomoku.rules import Board, is_legal, key
 
 _LONGEST_ATTACK = 21
 

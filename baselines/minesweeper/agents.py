@@ -29,14 +29,14 @@ from plygym.baselines.minesweeper.notes import (
     take_stock,
 )
 from plygym.baselines.minesweeper.reading import first_safe, read_board
-from plygym.envs.agent import Briefing
-from plygym.envs.bits import Array
-from plygym.envs.chance import fraction
-from plygym.envs.interrupts import check_stop_after
-from plygym.envs.jit import kernel, rule
-from plygym.envs.minesweeper.rules import HIDDEN, NO_CELL
-from plygym.envs.options import option
-from plygym.envs.planes import flat_planes, total
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.interrupts import check_stop_after
+from plygym.envs.compiled.jit import kernel, rule
+from plygym.envs.compiled.planes import flat_planes, total
+from plygym.envs.compiled.rng import fraction
+from plygym.envs.core.agent import Briefing
+from plygym.envs.core.options import option
+from plygym.envs.games.minesweeper.rules import HIDDEN, NO_CELL
 
 _WEIGHED_CELLS = 60
 _STEPS_A_GUESS = 100_000

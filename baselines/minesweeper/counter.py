@@ -12,8 +12,8 @@ from plygym.baselines.minesweeper.frontier import (
     NO_GROUP,
 )
 from plygym.baselines.minesweeper.notes import SURVEY
-from plygym.envs.bits import Array
-from plygym.envs.jit import rule
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.jit import rule
 
 
 class Outcome(enum.IntEnum):

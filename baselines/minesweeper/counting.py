@@ -22,9 +22,9 @@ from plygym.baselines.minesweeper.frontier import (
     unplaced,
 )
 from plygym.baselines.minesweeper.notes import around
-from plygym.envs.bits import ZERO, Array, bit, lowest, wide
-from plygym.envs.chance import mix
-from plygym.envs.jit import kernel, rule
+from plygym.envs.compiled.bits import ZERO, Array, bit, lowest, wide
+from plygym.envs.compiled.jit import kernel, rule
+from plygym.envs.compiled.rng import mix
 
 _WAYS = special.comb(*np.ogrid[:9, :9])
 _SMALL, _LARGE = 1e-30, 1e30

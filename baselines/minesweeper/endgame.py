@@ -7,10 +7,20 @@ import numpy as np
 from plygym.baselines.minesweeper.counter import Counter
 from plygym.baselines.minesweeper.frontier import NO_GROUP
 from plygym.baselines.minesweeper.notes import UNKNOWN, around, missing
-from plygym.envs.bits import ONE, ZERO, Array, bit, count, has, lowest, wide, without_lowest
-from plygym.envs.chance import mix
-from plygym.envs.jit import kernel, rule
-from plygym.envs.minesweeper.rules import NO_CELL
+from plygym.envs.compiled.bits import (
+    ONE,
+    ZERO,
+    Array,
+    bit,
+    count,
+    has,
+    lowest,
+    wide,
+    without_lowest,
+)
+from plygym.envs.compiled.jit import kernel, rule
+from plygym.envs.compiled.rng import mix
+from plygym.envs.games.minesweeper.rules import NO_CELL
 
 MOST_CELLS = 64  # A layout is one bitboard over the unknown cells.
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from plygym.baselines.minesweeper.notes import UNKNOWN, Survey, around, missing
-from plygym.envs.bits import Array
-from plygym.envs.jit import rule
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.jit import rule
 
 NO_GROUP = -1
 

@@ -16,10 +16,10 @@ from plygym.baselines.minesweeper.notes import (
     count_around,
     missing,
 )
-from plygym.envs.bits import Array
-from plygym.envs.chance import fraction
-from plygym.envs.jit import kernel, rule
-from plygym.envs.minesweeper.rules import NO_CELL
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.jit import kernel, rule
+from plygym.envs.compiled.rng import fraction
+from plygym.envs.games.minesweeper.rules import NO_CELL
 
 LONGEST_CHAIN = 16
 

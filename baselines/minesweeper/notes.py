@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.bits import Array
-from plygym.envs.jit import kernel, rule
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.jit import kernel, rule
 
 # An open cell holds its number.
 UNKNOWN, MINE, SAFE, WALL = range(9, 13)

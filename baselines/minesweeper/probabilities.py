@@ -9,10 +9,10 @@ from plygym.baselines.minesweeper.counter import Outcome, new_counter
 from plygym.baselines.minesweeper.counting import count_layouts
 from plygym.baselines.minesweeper.frontier import NO_GROUP
 from plygym.baselines.minesweeper.notes import MINE, UNKNOWN, WALL, settle, take_stock
-from plygym.envs.bits import Array
-from plygym.envs.errors import InputError
-from plygym.envs.minesweeper.rules import LONGEST_SIDE
-from plygym.envs.options import whole
+from plygym.envs.compiled.bits import Array
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.options import whole
+from plygym.envs.games.minesweeper.rules import LONGEST_SIDE
 
 _BUDGET, _MOST_BUDGET = 5_000_000, 200_000_000
 _NEIGHBOURS = np.ones((3, 3), np.int64)

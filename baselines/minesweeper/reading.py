@@ -1,10 +1,10 @@
 """From an observation to a solver's notes."""
 
 from plygym.baselines.minesweeper.notes import SAFE, UNKNOWN, settle
-from plygym.envs.bits import Array, lowest, quotient, without_lowest
-from plygym.envs.jit import rule
-from plygym.envs.minesweeper.rules import HIDDEN, NO_CELL
-from plygym.envs.planes import LANES, fill, flat_planes, matches
+from plygym.envs.compiled.bits import Array, lowest, quotient, without_lowest
+from plygym.envs.compiled.jit import rule
+from plygym.envs.compiled.planes import LANES, fill, flat_planes, matches
+from plygym.envs.games.minesweeper.rules import HIDDEN, NO_CELL
 
 
 @rule

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 import plygym
-from plygym.envs.agent import resolve
-from plygym.envs.catalogue import CATALOGUE
+from plygym.envs.core.agent import resolve
+from plygym.envs.registry import CATALOGUE
 from tests.support import pick
 
 BASELINES = [(entry.name, name) for entry in CATALOGUE.values() for name in entry.agents]

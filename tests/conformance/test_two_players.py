@@ -9,8 +9,8 @@ import pytest
 from pettingzoo.test import api_test, seed_test
 
 from plygym import InputError
-from plygym.envs.catalogue import CATALOGUE
-from plygym.envs.entry import Score
+from plygym.envs.core.spec import Score
+from plygym.envs.registry import CATALOGUE
 from tests.support import pick, play_out, same
 
 GAMES = {name: entry for name, entry in CATALOGUE.items() if entry.players == 2}

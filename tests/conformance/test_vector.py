@@ -9,8 +9,8 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from plygym.agents.vec_env import GameVecEnv
-from plygym.envs.seeds import Job, first_seed
-from plygym.envs.vector import GameVectorEnv
+from plygym.envs.adapters.vector import GameVectorEnv
+from plygym.envs.core.seeds import Job, first_seed
 from tests.support import every_game, pick, same
 
 pytestmark = every_game

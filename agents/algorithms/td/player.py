@@ -1,0 +1,19 @@
+"""Learned tables as an agent."""
+
+from typing import Any
+
+from plygym.agents.algorithms.td.tables import Tables, learned_tactics
+from plygym.baselines.search.alphabeta import AlphaBeta
+from plygym.baselines.search.negamax import Tactics
+from plygym.envs.core.agent import Briefing
+
+
+class TablePlayer(AlphaBeta):
+    """`alphabeta` with a learned evaluation. At depth 1 the tables play alone."""
+
+    def __init__(self, briefing: Briefing, tables: Tables, /, **options: Any) -> None:
+        self.knowledge = tables
+        super().__init__(briefing, **options)
+
+    def choose_tactics(self) -> Tactics:
+        return learned_tactics(self.game)

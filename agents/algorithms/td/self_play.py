@@ -1,0 +1,167 @@
+"""TD(lambda) in compiled self-play. The weights change after each game, by AdaGrad."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from plygym.agents.algorithms.base import Trainer
+from plygym.agents.algorithms.td.player import TablePlayer
+from plygym.agents.algorithms.td.shapes import design_for
+from plygym.agents.algorithms.td.tables import (
+    SCALE,
+    UNUSED,
+    Tables,
+    build_tables,
+    learned_tactics,
+    look,
+    summed,
+    weight_at,
+)
+from plygym.agents.runs import Checkpoint, Tensors
+from plygym.baselines.base import STREAM
+from plygym.baselines.search.alphabeta import MOST_NODES
+from plygym.baselines.search.base import clear
+from plygym.baselines.search.negamax import INFINITY, Tactics, searcher, workspace
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.jit import kernel, rule
+from plygym.envs.compiled.rng import below, fraction
+from plygym.envs.compiled.stopping import check_stop
+from plygym.envs.core.agent import Agent
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.state import End, Rules, SearchRules
+
+_LONGEST_GAME = 1024
+_STEPS_AT_ONCE = 50_000  # The rate falls, and progress is shown, between calls of the kernel.
+_FIRST_SQUARES = (
+    4.0  # AdaGrad's sum starts here, or a weight's first step would be its largest by far.
+)
+_PLY = np.dtype(
+    [("value", "f8"), ("stage", "i8"), ("player", "i8"), ("is_quiet", "?"), ("explored", "?")],
+    align=True,
+)
+
+
+@rule
+def _learn(
+    tables: Tables, squares: Array, plies: Array, entries: Array, decay: float, rate: float
+) -> None:
+    """Move each position's value towards its lambda-return, from the last to the first."""
+    target = 0.0
+    for index in range(len(plies) - 1, -1, -1):
+        ply = plies[index]
+        if ply.explored or index == len(plies) - 1:
+            target = ply.value  # What follows a random move says nothing of this position.
+        else:
+            target *= 1 if plies[index + 1].player == ply.player else -1
+            target = decay * target + (1 - decay) * ply.value
+        if ply.is_quiet:  # A search never asks the value of any other.
+            error = np.float32(target - np.tanh(summed(tables, ply.stage, entries[index])))
+            weights, sums = tables.weights[ply.stage], squares[ply.stage]
+            for entry in entries[index]:
+                weight = weight_at(tables, entry)
+                if weight != UNUSED:
+                    sums[weight] += error * error
+                    weights[weight] += np.float32(rate) * error / np.sqrt(sums[weight])
+
+
+@cache
+def _kernel(
+    tactics: Tactics, rules: Rules, search_rules: SearchRules, dtype: Any
+) -> Callable[..., int]:
+    search, start, opening, observe = (
+        searcher(tactics, search_rules.key, rules.is_legal),
+        rules.start,
+        rules.opening,
+        rules.observe,
+    )
+    apply, candidates, is_quiet, prepare = (
+        tactics.apply,
+        tactics.candidates,
+        tactics.is_quiet,
+        tactics.prepare,
+    )
+
+    def self_play(
+        work: Any,
+        stream: Array,
+        record: tuple[Array, Array, Array],
+        counts: tuple[int, int, int],
+        rates: tuple[float, float, float],
+    ) -> int:
+        """Play and learn whole games until `steps` moves are made, and return how many were."""
+        root, dice, actions, hints, tables = work[0][0], stream[0], work[2][0], work[3][0], work[7]
+        (plies, entries, squares), (steps, depth, longest_opening) = record, counts
+        (exploration, decay, rate), played = rates, 0
+        while played < steps:
+            clear(root)
+            root.rng = dice.rng = dice.rng ^ np.uint64(below(dice, 1 << 31))
+            start(root)
+            prepare(root)
+            length, random_moves = 0, below(dice, longest_opening + 1)
+            while root.end == End.NOT_YET and length < len(plies):
+                ply = plies[length]
+                observe(root, root.player, tables.planes)
+                ply.stage, ply.player, ply.is_quiet = (
+                    look(tables, root.player),
+                    root.player,
+                    is_quiet(root),
+                )
+                for group in range(entries.shape[1]):
+                    entries[length, group] = tables.entries[root.player, group]
+                action, worth, _ = search(work, dice, depth, MOST_NODES, True, -INFINITY, INFINITY)
+                ply.value = np.tanh(worth / SCALE)
+                ply.explored = length < random_moves or fraction(dice) < exploration
+                if length < random_moves:
+                    action = opening(root)
+                elif ply.explored:
+                    action = actions[below(dice, candidates(root, actions, hints))]
+                apply(root, action)
+                length += 1
+            _learn(tables, squares, plies[:length], entries, decay, rate)
+            played += length
+        return played
+
+    return kernel(self_play, variant=dtype)
+
+
+class TableTrainer(Trainer):
+    def prepare(self, saved: Checkpoint | None, device: str) -> None:
+        design = design_for(self.game)
+        if self.run.settings.imitate is not None or device != "cpu":
+            raise InputError("algo td learns from its own play on the CPU: drop imitate and device")
+        if self.run.env_options.get("opponent", "self") != "self":
+            raise InputError("algo td plays itself, and takes no other opponent")
+        self.tables = build_tables(design, self.game.shape, self.game.shape)
+        self.squares = np.full_like(self.tables.weights, _FIRST_SQUARES)
+        if saved:
+            saved.fill({"tables": self.tables.weights}, self.folder)
+            self.squares[:] = saved.optimizer.get("squares", _FIRST_SQUARES)
+
+    def tensors(self) -> tuple[Tensors, Tensors]:
+        return {"tables": self.tables.weights}, {"squares": self.squares}
+
+    def agent(self) -> Agent:
+        return TablePlayer(self.game.briefing(), self.tables, depth=1)
+
+    def train(self) -> None:
+        settings, game, tactics = self.run.settings, self.game, learned_tactics(self.game)
+        work = workspace(game, tactics, self.tables)
+        play = _kernel(tactics, game.rules, game.search_rules, work[0].dtype)
+        stream = np.array([(self.seed,)], STREAM)
+        entries = np.zeros((_LONGEST_GAME, self.tables.entries.shape[1]), np.uint32)
+        record = np.zeros(_LONGEST_GAME, _PLY), entries, self.squares
+        while self.steps < settings.steps:
+            check_stop()
+            left = settings.steps - self.steps
+            steps = min(left, _STEPS_AT_ONCE // settings.lookahead**3 + 1, settings.steps // 50 + 1)
+            rates = (
+                settings.exploration,
+                settings.gae_lambda,
+                settings.learning_rate * left / settings.steps,
+            )
+            self.steps += play(
+                work, stream, record, (steps, settings.lookahead, self.opening), rates
+            )
+            self.tick(None)

@@ -1,0 +1,58 @@
+"""Opponents that grow with the agent."""
+
+import copy
+
+import numpy as np
+
+from plygym.agents.network import Network
+from plygym.agents.network_player import NetworkPlayer
+from plygym.envs.compiled.bits import Array
+from plygym.envs.core.agent import Pool
+from plygym.envs.core.game import Game
+
+_PAST_SELVES = 4
+
+
+class Ladder(Pool):
+    """The highest rung reached plays half of the games, and the lower ones share the rest."""
+
+    def __init__(self, game: Game, rung: int) -> None:
+        self.rungs = game.entry.ladder
+        super().__init__([game.opponent(spec) for spec in self.rungs])
+        self.rung = rung - 1
+        self.climb()
+
+    @property
+    def top(self) -> str:
+        return self.rungs[self.rung]
+
+    def climb(self) -> int:
+        self.rung = min(self.rung + 1, len(self.rungs) - 1)
+        self.tickets = np.array([*range(self.rung), *[self.rung] * max(1, self.rung)])
+        return self.rung
+
+
+class _Sampler(NetworkPlayer):
+    """Draws its moves from the policy, so that no two games need be alike."""
+
+    def __init__(self, network: Network, generator: np.random.Generator) -> None:
+        super().__init__(copy.deepcopy(network))
+        self.generator = generator
+
+    def logits(self, observations: Array) -> Array:
+        logits = super().logits(observations)
+        return logits + self.generator.gumbel(size=logits.shape)
+
+
+class PastSelves(Pool):
+    """The agent as it was at the last few points of its learning curve."""
+
+    def __init__(self, network: Network, seed: int) -> None:
+        generator = np.random.default_rng(seed)
+        self.selves = [_Sampler(network, generator) for _ in range(_PAST_SELVES)]
+        super().__init__(self.selves)
+        self.added = 0
+
+    def add(self, network: Network) -> None:
+        self.selves[self.added % _PAST_SELVES].network.load_state_dict(network.state_dict())
+        self.added += 1

@@ -1,0 +1,86 @@
+"""Where measurements run, and who hears of them. A whole study is held at one venue."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from plygym.envs.compiled.stopping import Stopped, stopping_if
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.threads import worker_count
+
+if TYPE_CHECKING:
+    from plygym.arena.result import Result
+
+
+class Measurement(NamedTuple):
+    agent: Any
+    options: dict[str, Any]
+    seed: int
+    result: "Result"
+
+
+class Venue(NamedTuple):
+    executor: Executor | None = None
+    witness: Callable[[Measurement], None] = lambda _: None
+
+
+_venue: ContextVar[Venue] = ContextVar("venue")
+
+
+def venue() -> Venue:
+    return _venue.get(Venue())
+
+
+@contextmanager
+def held_at(place: Venue) -> Iterator[None]:
+    token = _venue.set(place)
+    try:
+        yield
+    finally:
+        _venue.reset(token)
+
+
+class _Cancellation:
+    """Tells running jobs to give up. Threads share it; a Dask worker gets a copy, and asks Dask."""
+
+    is_set = False
+
+    def condition(self) -> Callable[[], bool]:
+        try:
+            worker = sys.modules["distributed"].get_worker()
+            task = worker.state.tasks[worker.get_current_task()]
+        except (KeyError, ValueError):  # This is no task of Dask's.
+            return lambda: self.is_set
+        return lambda: bool(task.state == "cancelled")
+
+
+def _until_cancelled(cancellation: _Cancellation, function: Callable[..., Any], *job: Any) -> Any:
+    with suppress(Stopped), stopping_if(cancellation.condition()):
+        return function(*job)
+
+
+def spread(
+    function: Callable[..., Any], jobs: Sequence[tuple[Any, ...]], executor: Executor | None
+) -> Iterator[tuple[int, Any]]:
+    """Each job's index and result, as it ends. With no executor, threads do the work."""
+    with ExitStack() as stack:
+        if executor is None:
+            executor = stack.enter_context(ThreadPoolExecutor(worker_count(None)))
+        if not hasattr(executor, "submit") or hasattr(executor, "get_executor"):
+            raise InputError(
+                "executor must be a concurrent.futures executor, such as a Dask client's "
+                f"get_executor(), not {type(executor).__name__}"
+            )
+        futures, cancellation = {}, _Cancellation()
+        try:
+            for index, job in enumerate(jobs):
+                futures[executor.submit(_until_cancelled, cancellation, function, *job)] = index
+            for future in as_completed(futures):
+                yield futures.pop(future), future.result()
+        finally:
+            cancellation.is_set = True
+            for future in futures:
+                future.cancel()

@@ -1,0 +1,48 @@
+"""Games as moving pictures. This module needs the `viz` extra."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import imageio.v3 as imageio
+
+from plygym.arena.evaluation import match_setup
+from plygym.envs.adapters.render import render
+from plygym.envs.compiled.bits import Array
+from plygym.envs.core.agent import AgentSpec, resolve
+from plygym.envs.core.engine import Batch
+from plygym.envs.core.seeds import Job, first_seed
+from plygym.envs.core.state import RANDOM_SEAT
+
+MOST_FRAMES = 400
+_FRAME_MS, _LAST_FRAME_MS = 300, 2500
+
+
+def first_episode(
+    env_id: str, agent: AgentSpec, seed: int, options: Mapping[str, Any]
+) -> Iterator[Array]:
+    """The first episode that `evaluate` plays, with a picture after each action."""
+    setup = match_setup(env_id, options)
+    batch, player = Batch(setup, 1), resolve(agent, setup.game.briefing())
+    batch.seed(batch.slots, first_seed(Job.EVALUATION, seed))
+    if setup.seat == RANDOM_SEAT:
+        batch.states["wanted_seat"] = 0
+    batch.restart(batch.slots)
+    player.start(batch.slots.copy(), batch.states["caller_seed"].copy())
+    for _ in range(MOST_FRAMES):
+        yield render(batch.game, batch.states[0], "rgb_array")
+        if not (
+            batch.let_move(player, True)
+            or (batch.opponent and batch.let_move(batch.opponent, False))
+        ):
+            return
+
+
+def gif(frames: Iterable[Array]) -> bytes:
+    pictures = list(frames)
+    durations = [_FRAME_MS] * (len(pictures) - 1) + [_LAST_FRAME_MS]
+    duration = durations if len(pictures) > 1 else _LAST_FRAME_MS
+    return bytes(
+        imageio.imwrite(
+            "<bytes>", pictures, extension=".gif", duration=duration, loop=0, is_batch=True
+        )
+    )

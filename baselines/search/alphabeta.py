@@ -1,0 +1,128 @@
+"""The agents `minimax` and `alphabeta`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any, ClassVar
+
+import numpy as np
+
+from plygym.baselines.base import BaselineOptions, memory_dtype
+from plygym.baselines.search.base import Thinker, clear
+from plygym.baselines.search.negamax import DEEPEST, INFINITY, Tactics, searcher, workspace
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.jit import kernel, rule
+from plygym.envs.compiled.planes import flat_planes, mark_equal, total
+from plygym.envs.core.agent import Briefing
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.options import option
+from plygym.envs.core.state import Rules, SearchRules, State
+
+MOST_NODES = 50_000_000  # For one move.
+
+
+@dataclass(frozen=True)
+class MinimaxOptions(BaselineOptions):
+    depth: int = option(2, "whole moves to look ahead", low=1, high=DEEPEST)
+
+
+@dataclass(frozen=True)
+class AlphaBetaOptions(BaselineOptions):
+    depth: int | None = option(
+        None, "whole moves to look ahead; 4 if nodes is not given either", low=1, high=DEEPEST
+    )
+    nodes: int | None = option(None, "positions to visit for a move", low=1, high=MOST_NODES)
+
+
+@rule
+def _recall_nothing(state: State, last: State) -> None:
+    pass
+
+
+@cache
+def _kernel(
+    tactics: Tactics, rules: Rules, search_rules: SearchRules, dtype: Any
+) -> Callable[..., bool]:
+    search = searcher(tactics, search_rules.key, rules.is_legal)
+    prepare, restore = tactics.prepare, search_rules.restore
+    apply, recall = tactics.apply, tactics.recall or _recall_nothing
+
+    def decide(
+        work: Any,
+        lasts: Array,
+        memory: Array,
+        slots: Array,
+        observations: Array,
+        masks: Array,
+        limits: tuple[int, int],
+        prune: bool,
+        must_finish: bool,
+        actions: Array,
+        values: Array,
+    ) -> bool:
+        root, (depth, nodes) = work[0][0], limits
+        for row, slot in enumerate(slots):
+            actions[row] = values[row] = 0
+            if total(masks[row]):
+                clear(root)
+                restore(root, flat_planes(observations[row]))
+                prepare(root)
+                mark_equal(work[8], masks[row], 1)
+                if memory[slot].has_moved and len(lasts):
+                    recall(root, lasts[slot])
+                action, values[row], finished = search(
+                    work, memory[slot], depth, nodes, prune, -INFINITY, INFINITY
+                )
+                actions[row] = max(0, action)
+                if must_finish and not finished:
+                    return False
+                if action >= 0 and len(lasts):
+                    lasts[slot], memory[slot].has_moved = root, True
+                    apply(lasts[slot], action)
+        return True
+
+    return kernel(decide, variant=dtype)
+
+
+class Minimax(Thinker):
+    """Searches every line to a depth, with the game's own evaluation there."""
+
+    options_type: ClassVar[type[BaselineOptions]] = MinimaxOptions
+    memory_type = memory_dtype(("has_moved", "?"))
+    prunes: ClassVar[bool] = False
+    knowledge: Any = 0
+
+    def choose_tactics(self) -> Tactics:
+        tactics: Tactics = resolve_name(self.game.entry.tactics)
+        return tactics
+
+    def prepare(self, briefing: Briefing) -> None:
+        super().prepare(briefing)
+        self.tactics = self.choose_tactics()
+        self.work = workspace(self.game, self.tactics, self.knowledge)
+        self.lasts = self.work[0][:0].copy()
+        self.nodes: int | None = getattr(self.options, "nodes", None)
+        self.depth: int = self.options.depth or (DEEPEST if self.nodes else 4)
+        self.values = np.empty(0, np.int64)
+        """The values of the last few rows searched, for their movers; a forced win is `WIN`."""
+
+    def think(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
+        decide = _kernel(self.tactics, self.game.rules, self.game.search_rules, self.work[0].dtype)
+        self.values = np.empty(len(slots), np.int64)
+        limits = self.depth, self.nodes or MOST_NODES
+        if self.tactics.recall is not None:
+            self.lasts = self.for_each_slot(self.lasts, self.work[0][0])
+        views = self.lasts, self.memory, slots, observations, masks
+        if not decide(self.work, *views, limits, self.prunes, not self.nodes, actions, self.values):
+            raise InputError(
+                f"depth={self.depth} takes more than {MOST_NODES:,} positions for one move of "
+                f"{self.game.entry.name}; lower it, or use alphabeta:nodes=N"
+            )
+
+
+class AlphaBeta(Minimax):
+    """Minimax's value at less cost: iterative deepening, a transposition table, move ordering."""
+
+    options_type = AlphaBetaOptions
+    prunes = True

@@ -1,0 +1,37 @@
+"""What the baselines that look ahead share: a state rebuilt from the observation."""
+
+from abc import abstractmethod
+
+from plygym.baselines.base import Baseline
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.jit import rule
+from plygym.envs.compiled.stopping import check_stop
+from plygym.envs.core.agent import Briefing
+from plygym.envs.core.state import End, State
+from plygym.envs.registry import CATALOGUE
+
+NO_ACTION = -1
+
+
+@rule
+def clear(state: State) -> None:
+    """Make a used state ready for `restore`."""
+    state.player = 0
+    state.end = End.NOT_YET
+
+
+class Thinker(Baseline):
+    rows_at_once = 4096
+
+    def prepare(self, briefing: Briefing) -> None:
+        self.game = CATALOGUE[briefing.game].build(briefing.options)
+
+    @abstractmethod
+    def think(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
+        """`choose`, for a few rows."""
+
+    def choose(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
+        for first in range(0, len(slots), self.rows_at_once):
+            check_stop()
+            rows = slice(first, first + self.rows_at_once)
+            self.think(observations[rows], masks[rows], slots[rows], actions[rows])

@@ -1,0 +1,1 @@
+"""A game as an env of Gymnasium or PettingZoo."""

@@ -1,0 +1,1 @@
+"""What every game and env stands on. Nothing here knows a game by name."""

@@ -1,0 +1,186 @@
+"""The engine's compiled loops, built once for each game's rules."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.jit import kernel, rule
+from plygym.envs.compiled.planes import fill, flat_planes
+from plygym.envs.compiled.rng import Purpose, branch, hash_on
+from plygym.envs.core.state import NOBODY, RANDOM_SEAT, End, Rules, State, is_terminal
+
+Outcome = tuple[float, float, int, int, bool, bool]
+"""The rewards of players 0 and 1, the player to move, the `End`, `illegal` and `wasted`."""
+
+MOVER = -2  # For `show_one`: whoever is to move. `NOBODY` is the side that the caller sees.
+
+# Numba tests each signed index for being negative, unless it is masked so that it cannot be.
+_LOW_BITS = 0xFFFFFFFF
+
+
+@rule
+def _new_episode(state: State) -> Any:
+    """Clear the shared fields, seed the episode's streams, and return its key."""
+    key = branch(state.seed, state.episode - 1)
+    state.rng = branch(key, Purpose.BOARD.value)
+    state.caller_seed = branch(key, Purpose.CALLER.value)
+    state.opponent_seed = branch(key, Purpose.OPPONENT.value)
+    state.seat = state.wanted_seat
+    if state.seat == RANDOM_SEAT:
+        state.seat = branch(key, Purpose.SEAT.value) >> np.uint64(63)
+    state.trace = state.player = state.mover = 0
+    state.end = End.NOT_YET
+    state.illegal = state.wasted = False
+    for player in range(2):
+        state.reward[player] = state.score[player] = 0.0
+        state.fouls[player] = 0
+    return key
+
+
+@rule
+def _viewer(state: State) -> int:
+    """The player whose side the caller sees."""
+    return int(state.player if state.seat == NOBODY else state.seat)
+
+
+@rule
+def _outcome(state: State) -> Outcome:
+    return state.reward[0], state.reward[1], state.player, state.end, state.illegal, state.wasted
+
+
+class Kernels:
+    """The loops of one game. Get them from `kernels_for`."""
+
+    def __init__(self, rules: Rules, dtype: np.dtype[np.void]) -> None:
+        self.rules, self.dtype = rules, dtype
+        start, is_legal, apply, foul, mask, observe, opening = rules
+
+        @rule
+        def act(state: State, action: int, by_caller: bool) -> None:
+            legal = is_legal(state, action)
+            if by_caller:
+                state.reward[0] = state.reward[1] = 0.0
+                state.mover = state.player
+                state.illegal = not legal
+            state.trace = hash_on(state.trace, action)
+            if legal:
+                apply(state, action)
+            else:
+                state.fouls[state.player] += 1
+                foul(state)
+
+        @rule
+        def show(state: State, player: int, observation: Array, legal: Array) -> None:
+            observe(state, player, flat_planes(observation))
+            if not is_terminal(state.end) and player == state.player:
+                mask(state, legal)
+            else:
+                fill(legal, 0)
+
+        @rule
+        def open_at_random(state: State, moves: int) -> None:
+            while moves > 0 and state.end == End.NOT_YET:
+                mover = state.player
+                act(state, opening(state), False)
+                moves -= state.player != mover
+
+        def restart(states: Array, slots: Array, opening_moves: int) -> None:
+            for slot in slots:
+                state = states[slot]
+                state.episode += 1
+                state.starts += 1
+                for moves in range(opening_moves, -1, -1):  # Fewer, if they end the game.
+                    key = _new_episode(state)
+                    start(state)
+                    state.rng = branch(key, Purpose.OPENING.value)
+                    open_at_random(state, moves)
+                    state.rng = branch(key, Purpose.CHANCE.value)
+                    if state.end == End.NOT_YET:
+                        break
+
+        def play(
+            states: Array, slots: Array, actions: Array, limit: int, strict: bool, by_caller: bool
+        ) -> int:
+            """Play an action in each unfinished game, or return the first row that is refused."""
+            doubtful = strict
+            for row in range(len(actions)):
+                doubtful |= not 0 <= actions[row] < limit
+            for row in range(len(slots) if doubtful else 0):
+                state, action = states[slots[row]], actions[row]
+                allowed = 0 <= action < limit and (not strict or is_legal(state, action))
+                if state.end == End.NOT_YET and not allowed:
+                    return row
+            for row in range(len(slots)):
+                state = states[np.uint64(slots[row])]
+                if state.end == End.NOT_YET:
+                    act(state, actions[row] & _LOW_BITS, by_caller)
+            return -1
+
+        def turn(
+            states: Array, of_caller: bool, slots: Array, observations: Array, masks: Array
+        ) -> int:
+            """List and show the games that wait for one side, and return how many there are."""
+            rows = 0
+            for slot in range(len(states)):
+                state = states[slot]
+                if state.end == End.NOT_YET and (state.player == _viewer(state)) == of_caller:
+                    slots[rows] = slot
+                    show(state, state.player, observations[rows], masks[rows])
+                    rows += 1
+            return rows
+
+        def report(
+            states: Array,
+            slots: Array,
+            observations: Array,
+            masks: Array,
+            numbers: Array,
+            flags: Array,
+            players: Array,
+        ) -> None:
+            """Write what the caller learns of each game in `slots` to that game's row."""
+            for row in range(len(slots)):
+                slot = np.uint64(slots[row])
+                state = states[slot]
+                players[slot] = viewer = _viewer(state)
+                show(state, viewer, observations[slot], masks[slot])
+                numbers[0, slot] = state.reward[state.mover & 1]
+                numbers[1, slot] = state.score[state.mover & 1]
+                flags[0, slot] = is_terminal(state.end)
+                flags[1, slot] = state.end == End.TRUNCATED
+                flags[2, slot] = state.illegal
+                flags[3, slot] = state.wasted
+
+        def step_one(states: Array, action: int, observation: Array, legal: Array) -> Outcome:
+            """A lone game's whole step in one call, which costs more than the step does."""
+            state = states[0]
+            act(state, action, True)
+            show(state, state.player, observation, legal)
+            return _outcome(state)
+
+        def show_one(states: Array, player: int, observation: Array, legal: Array) -> Outcome:
+            state = states[0]
+            player = state.player if player == MOVER else player
+            show(state, _viewer(state) if player == NOBODY else player, observation, legal)
+            return _outcome(state)
+
+        self.restart = kernel(restart, variant=dtype)
+        self.play = kernel(play, variant=dtype)
+        self.turn = kernel(turn, variant=dtype)
+        self.report = kernel(report, variant=dtype)
+        self.step_one = kernel(step_one, variant=dtype)
+        self.show_one = kernel(show_one, variant=dtype)
+
+    def __deepcopy__(self, memo: object) -> "Kernels":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # An unpickled kernel would compile again.
+        return kernels_for, (self.rules, self.dtype)
+
+
+@cache
+def kernels_for(rules: Rules, dtype: np.dtype[np.void]) -> Kernels:
+    return Kernels(rules, dtype)

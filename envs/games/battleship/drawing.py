@@ -1,0 +1,66 @@
+"""Seas as an attacker or their owner sees them."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from plygym.envs.core.game import Record
+from plygym.envs.core.notation import column_name, labelled_grid
+from plygym.envs.games.battleship.positions import grid
+from plygym.envs.games.battleship.sea import WATER, Mark
+
+if TYPE_CHECKING:
+    from plygym.envs.rendering.canvas import Canvas
+
+Seas = Sequence[tuple[Record, bool]]
+"""Seas from left to right, each with whether its ships afloat show."""
+
+_SYMBOLS = np.array(list(".o-x#"))  # by Mark
+_SEA, _LINES, _CLEARED = (36, 98, 158), (70, 130, 186), (24, 70, 118)
+_SPLASH, _FIRE, _WRECK, _HULL = (214, 230, 245), (255, 122, 61), (58, 62, 72), (150, 160, 174)
+
+
+def _status(sea: Record) -> str:
+    return f"shots: {sea['shots']}, ships afloat: {sea['afloat'].sum()}"
+
+
+def seas_as_text(seas: Seas) -> str:
+    grids = []
+    for sea, shows_ships in seas:
+        seen = grid(sea, "seen")
+        intact = (grid(sea, "ship_at") != WATER) & (seen == Mark.UNKNOWN) & shows_ships
+        grids.append(labelled_grid(np.where(intact, "S", _SYMBOLS[seen])).splitlines())
+    return "\n".join("    ".join(lines) for lines in zip(*grids, strict=True))
+
+
+def text(sea: Record) -> str:
+    return f"{seas_as_text([(sea, False)])}\n{_status(sea)}"
+
+
+def draw_seas(seas: Seas, canvas: "Canvas") -> None:
+    rows, columns = grid(seas[0][0], "seen").shape
+    names = ([*map(column_name, range(columns)), ""] * len(seas))[:-1]
+    canvas.board(rows, len(names), _SEA, _LINES, column_names=names)
+    for index, (sea, shows_ships) in enumerate(seas):
+        left, seen = index * (columns + 1), grid(sea, "seen")
+        if index:
+            canvas.gap(left - 1)
+        for row, column in np.argwhere((seen != Mark.UNKNOWN) & (seen != Mark.HIT)).tolist():
+            canvas.tile(row, left + column, _CLEARED)
+        for ship in np.setdiff1d(grid(sea, "ship_at"), WATER).tolist():
+            sunk, length = sea["health"][ship] == 0, int(sea["length"][ship])
+            if sunk or shows_ships:
+                size = (length, 1) if sea["vertical"][ship] else (1, length)
+                row, column = int(sea["row"][ship]), int(sea["column"][ship])
+                canvas.bar(row, left + column, *size, _WRECK if sunk else _HULL)
+        discs = {Mark.MISS: (_SPLASH, 0.22), Mark.HIT: (_FIRE, 0.56), Mark.SUNK: (_FIRE, 0.3)}
+        for mark, (colour, width) in discs.items():
+            for row, column in np.argwhere(seen == mark).tolist():
+                canvas.disc(row, left + column, colour, width)
+
+
+def draw(sea: Record, canvas: "Canvas") -> None:
+    """The ships afloat appear once the game is over."""
+    draw_seas([(sea, bool(sea["end"]))], canvas)
+    canvas.caption(_status(sea))

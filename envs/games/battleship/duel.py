@@ -1,0 +1,232 @@
+"""The duel and the placement game: options, positions and notation."""
+
+import re
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.jit import state_kernel
+from plygym.envs.core.agent import Agent, AgentSpec, Briefing, resolve
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.game import Cell, Game, Layout, Record
+from plygym.envs.core.notation import cell_name, cell_names, parse_cell, status
+from plygym.envs.core.options import option
+from plygym.envs.core.state import NOBODY
+from plygym.envs.games.battleship import drawing
+from plygym.envs.games.battleship.duel_rules import OWN_SHIPS, RULES, TO_PLACE, duel_dtype
+from plygym.envs.games.battleship.game import FleetOptions
+from plygym.envs.games.battleship.placement import place_fleet
+from plygym.envs.games.battleship.placement_phase import NO_BERTH, complete, keep_plan, place
+from plygym.envs.games.battleship.positions import read_fleet, replay, write_position
+from plygym.envs.games.battleship.sea import Mark
+from plygym.envs.registry import CATALOGUE
+
+if TYPE_CHECKING:
+    from plygym.envs.rendering.canvas import Canvas
+
+_STEPS_A_POSITION = 1_000_000
+
+
+@dataclass(frozen=True)
+class DuelOptions(FleetOptions):
+    hit_reward: float = option(0.0, "the reward for a hit, beside the 1 for a win")
+
+
+@dataclass(frozen=True)
+class PlacementOptions(FleetOptions):
+    shot_reward: float = option(1.0, "the reward for each shot that the attacker needs")
+
+
+@state_kernel
+def _plan(harbours: Array, player: int, from_scratch: bool) -> bool:
+    """Find berths for the ships that are not placed yet, if there is room."""
+    harbour = harbours[player]
+    if from_scratch:
+        place_fleet(harbour)
+    elif not complete(harbour, harbour.placed, False, _STEPS_A_POSITION)[0]:
+        return False
+    keep_plan(harbour)
+    place(harbour, NO_BERTH)
+    return True
+
+
+def battle_of(options: Any, **more: Any) -> Game:
+    """Battleship with the fleet and the board of a duel's `options`, a mapping."""
+    entry = CATALOGUE["battleship-hasbro" if options["touching"] else "battleship"]
+    fleet = {each.name: options[each.name] for each in fields(FleetOptions)}
+    return entry.build({**fleet, "placement": "random", **more})
+
+
+class Gunner:
+    """An agent of Battleship, shown only the sea that it fires at."""
+
+    def __init__(self, agent: Agent, briefing: Briefing) -> None:
+        self.agent, self.cells = agent, int(briefing.action_space.n)
+        self.parallel = getattr(self.agent, "parallel", False)
+
+    def start(self, slots: Array, seeds: Array) -> None:
+        self.agent.start(slots, seeds)
+
+    def act(self, observations: Array, masks: Array, slots: Array) -> Array:
+        views = observations[:, :OWN_SHIPS].copy(), masks[:, : self.cells].copy()
+        return self.agent.act(*views, slots)
+
+
+class Duel(Game):
+    options: Any
+    options_type: ClassVar[type[FleetOptions]] = DuelOptions
+    rules = RULES
+    untold_options = ("hit_reward", "shot_reward")
+    reports_waste = has_secrets = True
+    dwindling_planes = (Mark.UNKNOWN, TO_PLACE)
+    hiding_plane = TO_PLACE
+
+    def layout(self) -> Layout:
+        self.battle = battle_of(vars(self.options))
+        rows, columns, fleet = self.options.rows, self.options.columns, self.options.fleet
+        highs = (*self.battle.layout().highs, fleet[0], 1, 1, fleet[0])
+        dtype = duel_dtype(rows, columns, len(fleet))
+        return Layout(dtype, rows, columns, highs, 2 * rows * columns)
+
+    def configure(self, record: Record) -> None:
+        record["solo"] = self.entry.players == 1
+        record["shot_reward"] = getattr(
+            self.options, "shot_reward" if record["solo"] else "hit_reward"
+        )
+        seas = record["seas"]
+        for name in self.battle.blank.dtype.names or ():
+            seas[name] = self.battle.blank[name]
+        _plan(seas, 0, True)
+        seas["first_plan"][0], seas["first_legal"][0] = seas["plan"][0], seas["legal"][0]
+        seas[1] = seas[0]
+
+    def position(self, record: Record) -> str:
+        return "\n=\n".join([*map(write_position, record["seas"]), str(record["player"])])
+
+    def _read_sea(self, text: str, seas: Array, player: int) -> None:
+        placed, shots = read_fleet(text, seas[player], whole=False)
+        seas["placed"][player] = placed
+        if not _plan(seas, player, False):
+            raise InputError("no room was found for the ships that are still to be placed")
+        if len(shots) and placed < seas["ships"][player]:
+            raise InputError("no shot is fired until all ships are placed")
+        if len(shots):
+            replay(seas, player, shots)
+            seas["fired_at"][player, shots] = True
+
+    def read_position(self, text: str, states: Array) -> None:
+        *texts, mover = (part.strip() for part in text.split("="))
+        if len(texts) != 2 or mover not in ("0", "1"):
+            raise InputError("a duel's position is: a sea, '=', a sea, '=', and 0 or 1 to move")
+        seas = states["seas"][0]
+        for player, part in enumerate(texts):
+            self._read_sea(part, seas, player)
+        first, second = seas["placed"].tolist()
+        if second < seas["ships"][1] or first < second:
+            if first - second != int(mover):
+                raise InputError(
+                    f"{first} and {second} ships with player {mover} to move cannot come from "
+                    "placing in turn"
+                )
+            if seas["shots"].any():
+                raise InputError("no shot is fired until all ships are placed")
+        states["player"], states["end"] = int(mover), seas["end"].max()
+
+    def _to_place(self, record: Record) -> int:
+        """The length of the ship that the mover places next, or 0."""
+        sea = record["seas"][record["player"]]
+        placing = sea["placed"] < sea["ships"] and not (record["solo"] and record["player"])
+        return int(sea["length"][sea["placed"]]) if placing else 0
+
+    def _berth_name(self, berth: int, length: int) -> str:
+        columns = self.options.columns
+        vertical, bow = divmod(berth, self.battle.actions)
+        stern = bow + (length - 1) * (columns if vertical else 1)
+        return "-".join(cell_name(cell, columns) for cell in sorted({bow, stern}))
+
+    def legal_moves(self, states: Array, mask: Array) -> list[str]:
+        if length := self._to_place(states[0]):
+            return [self._berth_name(berth, length) for berth in np.flatnonzero(mask).tolist()]
+        return cell_names(mask, self.options.columns)
+
+    def parse_move(self, states: Array, text: str) -> list[int]:
+        (_, rows, columns), length = self.shape, self._to_place(states[0])
+        if not length:
+            return [parse_cell(text, rows, columns)]
+        ends = sorted(parse_cell(end, rows, columns) for end in re.split(r"\s*-\s*", text))
+        vertical, (row, column) = ends[-1] - ends[0] >= columns, divmod(ends[0], columns)
+        berth = vertical * rows * columns + ends[0]
+        typed = "-".join(cell_name(cell, columns) for cell in sorted(set(ends)))
+        if typed != self._berth_name(berth, length):
+            example = self._berth_name(0, length)
+            raise InputError(f"{text} is not the ends of a ship of {length}, such as {example}")
+        if (
+            not int(states["seas"]["legal"][0, states["player"][0], int(vertical), row]) >> column
+            & 1
+        ):
+            raise InputError(f"{text} is not legal: it leaves no room for the ship, or the rest")
+        return [berth]
+
+    def clicks(self, record: Record, move: str) -> list[tuple[Cell, ...]]:
+        """A ship's two ends in the left sea, or a shot in the right one."""
+        (path,) = super().clicks(record, move)
+        if self._to_place(record):
+            return [path, path[::-1]]
+        return [((path[0][0], path[0][1] + self.options.columns + 1),)]
+
+    def is_secret(self, record: Record) -> bool:
+        return bool(self._to_place(record))
+
+    def _seas(self, record: Record) -> list[tuple[Record, bool]]:
+        """Each sea that the viewer sees, and whether its ships show."""
+        viewer = record["player"] if record["seat"] == NOBODY else record["seat"]
+        return [(record["seas"][viewer], True), (record["seas"][1 - viewer], bool(record["end"]))]
+
+    def _status(self, record: Record) -> str:
+        if record["end"] and not record["score"].any():
+            return "cut off"
+        length = 0 if record["end"] else self._to_place(record)
+        return status(record, ("player 0", "player 1")) + f": a ship of {length}" * bool(length)
+
+    def text(self, record: Record) -> str:
+        return f"{drawing.seas_as_text(self._seas(record))}\n{self._status(record)}"
+
+    def draw(self, record: Record, canvas: "Canvas") -> None:
+        drawing.draw_seas(self._seas(record), canvas)
+        canvas.caption(self._status(record))
+
+
+class Placement(Duel):
+    options_type = PlacementOptions
+    reports_waste = has_secrets = False
+
+    def opponent(self, spec: AgentSpec) -> Agent:
+        """Any agent of Battleship will do, and so will the duel's."""
+        told = self.battle.briefing()
+        return Gunner(resolve(self._without_placement(spec), told), told)
+
+    def _without_placement(self, spec: AgentSpec) -> AgentSpec:
+        if isinstance(spec, list | tuple):
+            return list(map(self._without_placement, spec))
+        if isinstance(spec, str) and spec.partition(":")[0].strip() in self.entry.agents:
+            admiral: Any = resolve(spec, self.briefing())
+            return admiral.gunner.agent
+        return spec.agent if isinstance(spec, Gunner) else spec
+
+    def position(self, record: Record) -> str:
+        return write_position(record["seas"][0])
+
+    def read_position(self, text: str, states: Array) -> None:
+        seas = states["seas"][0]
+        self._read_sea(text, seas, 0)
+        states["end"] = seas["placed"][0] == seas["ships"][0]
+
+    def _seas(self, record: Record) -> list[tuple[Record, bool]]:
+        return [(record["seas"][0], True)]
+
+    def _status(self, record: Record) -> str:
+        if length := self._to_place(record):
+            return "cut off" if record["end"] else f"place a ship of {length}"
+        return f"shots: {record['seas'][0]['shots']}"

@@ -1,0 +1,86 @@
+"""The three draughts games, and their drawing."""
+
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from plygym.envs.compiled.bits import Array
+from plygym.envs.core.game import Cell, Game, Layout, Record
+from plygym.envs.core.notation import cell_of, labelled_grid, status
+from plygym.envs.core.options import Options
+from plygym.envs.games.draughts import notation
+from plygym.envs.games.draughts.rules import (
+    DTYPE,
+    MOST_QUIET_PLIES,
+    REPETITIONS,
+    RULES,
+    SEARCH_RULES,
+)
+
+if TYPE_CHECKING:
+    from plygym.envs.rendering.canvas import Canvas
+
+_RANKS = range(8, 0, -1)
+
+
+def _status(record: Record) -> str:
+    return status(record, [{"W": "White", "B": "Black"}[each] for each in notation.colours(record)])
+
+
+class Draughts(Game):
+    options_type = Options
+    rules = RULES
+    search_rules = SEARCH_RULES
+    dwindling_planes = (0, 1, 2, 3)  # The pieces.
+    russian: ClassVar[bool] = True
+    giveaway: ClassVar[bool] = False
+    draw_plies: ClassVar[int] = 30
+    position = staticmethod(notation.write_position)
+    read_position = staticmethod(notation.read_position)
+    parse_move = staticmethod(notation.parse_move)
+
+    def layout(self) -> Layout:
+        return Layout(DTYPE, 8, 8, (1, 1, 1, 1, 1, 1, self.draw_plies, REPETITIONS), 4 * 64)
+
+    def configure(self, record: Record) -> None:
+        for name in ("russian", "giveaway", "draw_plies"):
+            record[name] = getattr(self, name)
+
+    def legal_moves(self, states: Array, mask: Array) -> list[str]:
+        return sorted(self.moves(states, mask))
+
+    def moves(self, states: Array, mask: Array) -> dict[str, list[int]]:
+        return {str(move): list(move.actions) for move in notation.whole_moves(states)}
+
+    def clicks(self, record: Record, move: str) -> list[tuple[Cell, ...]]:
+        cells = map(cell_of, move.replace(":", "-").split("-"))
+        return [tuple((7 - rank, file) for rank, file in cells)]
+
+    def is_mid_move(self, record: Record) -> bool:
+        return bool(record["capturer"])
+
+    def text(self, record: Record) -> str:
+        board = np.where(notation.white_view(record, "taken"), "x", notation.pieces(record))
+        return f"{labelled_grid(board, _RANKS)}\n{_status(record)}"
+
+    def draw(self, record: Record, canvas: "Canvas") -> None:
+        light, board = (236, 216, 180), notation.pieces(record)
+        canvas.board(8, 8, light, light, _RANKS)
+        for row, column in np.argwhere(np.indices((8, 8)).sum(axis=0) % 2).tolist():
+            canvas.tile(row, column, (148, 104, 70))
+            if board[row, column] != ".":
+                canvas.piece(row, column, light=board[row, column] in "wW")
+        marks = {"kings": ((224, 172, 48), 0.36), "taken": ((208, 56, 48), 0.24)}
+        for field, (colour, size) in marks.items():
+            for row, column in np.argwhere(notation.white_view(record, field)).tolist():
+                canvas.disc(row, column, colour, size)
+        canvas.caption(_status(record))
+
+
+class Giveaway(Draughts):
+    giveaway = True
+
+
+class Checkers(Draughts):
+    russian = False
+    draw_plies = MOST_QUIET_PLIES

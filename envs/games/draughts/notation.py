@@ -1,0 +1,172 @@
+"""Draughts positions in PDN's FEN, and whole moves as text.
+
+Here a cell is numbered as White sees the board: a8 is 0, and h1 is 63.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from plygym.envs.compiled.bits import Array, bits_of, grid_of, lowest
+from plygym.envs.compiled.jit import kernel
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.game import Record
+from plygym.envs.games.draughts.rules import actions, apply, begin_turn, trace_back
+
+_NAMES = [f"{file}{rank}" for rank in range(8, 0, -1) for file in "abcdefgh"]
+_DARK_CELLS = [cell for cell in range(64) if (cell // 8 + cell) % 2]
+_SQUARE = r"[a-z][0-9]|[0-9]{1,2}"
+_MOST_PIECES = 12
+
+
+class Move(NamedTuple):
+    cells: tuple[int, ...]
+    actions: tuple[int, ...]
+    captures: bool
+    outcome: tuple[int, ...]
+    """The bitboards after it. Spellings of one move have the same."""
+
+    def __str__(self) -> str:
+        return (":" if self.captures else "-").join(_NAMES[cell] for cell in self.cells)
+
+
+@kernel
+def _begin_turn(states: Array) -> None:
+    begin_turn(states[0])
+
+
+@kernel
+def _actions(states: Array, out: Array) -> int:
+    return actions(states[0], out)
+
+
+@kernel
+def _hop(states: Array, action: int) -> int:
+    """Play a hop, and return the cell that it left."""
+    piece, _ = trace_back(states[0], action)
+    apply(states[0], action)
+    return int(lowest(piece))
+
+
+def colours(record: Record) -> str:
+    """The players' colours. White begins in the Russian games, and Black in the English."""
+    return "WB" if record["russian"] else "BW"
+
+
+def white_view(record: Record, field: str) -> Array:
+    """One of the state's bitboards as 8x8 flags, with White's side at the bottom."""
+    grid = grid_of(record[field])
+    return grid if colours(record)[record["facing"]] == "W" else grid[::-1, ::-1]
+
+
+def pieces(record: Record) -> Array:
+    """The 8x8 board with w and b for men, W and B for kings, and a dot elsewhere."""
+    own, other = (colours(record)[side] for side in (record["facing"], 1 - record["facing"]))
+    symbols = np.select([white_view(record, "own"), white_view(record, "other")], [own, other], ".")
+    return np.where(white_view(record, "kings"), symbols, np.char.lower(symbols))
+
+
+def _parse_square(text: str) -> int:
+    if text.isdigit() and 1 <= int(text) <= len(_DARK_CELLS):
+        return _DARK_CELLS[int(text) - 1]
+    if text not in _NAMES:
+        raise InputError(f"{text!r} is not a square: they run from a1 to h8, or from 1 to 32")
+    if _NAMES.index(text) not in _DARK_CELLS:
+        raise InputError(f"{text} is a light square, and pieces stand on dark ones")
+    return _NAMES.index(text)
+
+
+def write_position(record: Record) -> str:
+    if record["capturer"] and not record["end"]:
+        raise InputError("a position cannot be written in mid-capture: finish the move first")
+    board = pieces(record).ravel().tolist()
+    # PDN names the squares of Russian draughts, and numbers those of English.
+    squares = {cell: str(number) for number, cell in enumerate(_DARK_CELLS, 1)}
+    if record["russian"]:
+        squares = {cell: _NAMES[cell] for cell in sorted(_DARK_CELLS, key=_NAMES.__getitem__)}
+    sides = [
+        colour
+        + ",".join(
+            "K" * (board[cell] == colour) + square
+            for cell, square in squares.items()
+            if board[cell].upper() == colour
+        )
+        for colour in "WB"
+    ]
+    return ":".join([colours(record)[record["player"]], *sides])
+
+
+def _parse_pieces(text: str) -> Iterator[tuple[int, bool]]:
+    """Each cell of a list such as `a1,kc3` or `1-12`, and whether a king stands on it."""
+    for item in filter(None, text.split(",")):
+        match = re.fullmatch(rf"(k?)({_SQUARE})(?:-([0-9]{{1,2}}))?", item)
+        if not match or (match[3] and not (match[2].isdigit() and int(match[2]) <= int(match[3]))):
+            raise InputError(f"{item!r} is not a piece, such as c3, Kc3, 22 or the range 1-12")
+        squares = map(str, range(int(match[2]), int(match[3]) + 1)) if match[3] else [match[2]]
+        yield from ((_parse_square(square), bool(match[1])) for square in squares)
+
+
+def read_position(text: str, states: Array) -> None:
+    fen = "".join(text.lower().split()).removeprefix('[fen"').removesuffix('"]').removesuffix(".")
+    match = re.fullmatch(r"([wb]):([wb])([^:]*):([wb])([^:]*)", fen)
+    if not match or match[2] == match[4]:
+        raise InputError(f"{text.strip()!r} is not a position in PDN's FEN, such as W:Wa1,Kc3:Bh8")
+    owners, kings = np.full(64, "."), np.zeros(64, np.bool_)
+    for colour, listed in (match.group(2, 3), match.group(4, 5)):
+        for cell, is_king in _parse_pieces(listed):
+            if owners[cell] != ".":
+                raise InputError(f"two pieces stand on {_NAMES[cell]}")
+            if not is_king and cell // 8 == (0 if colour == "w" else 7):
+                raise InputError(f"the man on {_NAMES[cell]} would have been crowned")
+            owners[cell], kings[cell] = colour, is_king
+        if (owners == colour).sum() > _MOST_PIECES:
+            raise InputError(f"{colour.upper()} has more than {_MOST_PIECES} pieces")
+    mover, record = match[1], states[0]
+    if mover == "b":
+        owners, kings = owners[::-1], kings[::-1]
+    record["own"], record["other"] = (
+        bits_of(owners == mover),
+        bits_of(~np.isin(owners, (mover, "."))),
+    )
+    record["kings"], record["player"] = bits_of(kings), colours(record).index(mover.upper())
+    _begin_turn(states)
+    if not record["other"]:
+        raise InputError("the game in this position is already over: one side has no pieces")
+
+
+def whole_moves(states: Array) -> Iterator[Move]:
+    """Each legal move with all its hops. In mid-capture, the ways to finish."""
+    record, legal = states[0], np.empty(256, np.int64)
+    turned = 0 if colours(record)[record["facing"]] == "W" else 63
+    for action in legal[: _actions(states, legal)].tolist():
+        after = states.copy()
+        first = _hop(after, action) ^ turned
+        if after["capturer"][0]:
+            for rest in whole_moves(after):
+                yield Move((first, *rest.cells), (action, *rest.actions), True, rest.outcome)
+        else:
+            outcome = tuple(int(after[field][0]) for field in ("own", "other", "kings"))
+            cells = first, action & 63 ^ turned
+            yield Move(cells, (action,), bool(record["must_capture"]), outcome)
+
+
+def _is_shortened(move: Move, cells: tuple[int, ...]) -> bool:
+    """Whether `cells` are the move's two ends, with some of its landings in their order."""
+    landings = iter(move.cells[1:-1])
+    has_ends = (move.cells[0], move.cells[-1]) == (cells[0], cells[-1])
+    return has_ends and all(cell in landings for cell in cells[1:-1])
+
+
+def parse_move(states: Array, text: str) -> list[int]:
+    squares = re.split(r"\s*[-:x]\s*", text.lower())
+    if len(squares) < 2 or not all(re.fullmatch(_SQUARE, square) for square in squares):
+        raise InputError(f"{text!r} is not a move, such as c3-d4 or c3:e5:g7")
+    cells, moves = tuple(map(_parse_square, squares)), list(whole_moves(states))
+    meant = [move for move in moves if move.cells == cells]
+    meant = meant or [move for move in moves if _is_shortened(move, cells)]
+    if len({move.outcome for move in meant}) != 1:
+        fault = "ambiguous" if meant else "not legal"
+        raise InputError(f"{text} is {fault}; choose from: {', '.join(map(str, meant or moves))}")
+    return list(meant[0].actions)

@@ -1,0 +1,111 @@
+"""Five in a row: options, notation and drawing."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from plygym.envs.compiled.bits import Array
+from plygym.envs.compiled.jit import state_kernel
+from plygym.envs.core.errors import InputError
+from plygym.envs.core.game import Game, Layout, Record
+from plygym.envs.core.notation import (
+    cell_names,
+    labelled_grid,
+    parse_cell,
+    read_stones,
+    status,
+    write_grid,
+)
+from plygym.envs.core.options import Options, option
+from plygym.envs.games.gomoku.rules import (
+    EMPTY,
+    LONGEST_SIDE,
+    RULES,
+    SEARCH_RULES,
+    board_dtype,
+    put,
+    start,
+)
+
+if TYPE_CHECKING:
+    from plygym.envs.rendering.canvas import Canvas
+
+_SYMBOLS = np.array(list("XO."))
+
+
+@dataclass(frozen=True)
+class GomokuOptions(Options):
+    rows: int = option(15, "the board's height", low=1, high=LONGEST_SIDE)
+    columns: int = option(15, "the board's width", low=1, high=LONGEST_SIDE)
+    connect: int = option(5, "the stones in a row that win", low=2, high=LONGEST_SIDE)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.connect > max(self.rows, self.columns):
+            raise InputError(f"no line of {self.connect} fits on {self.rows}x{self.columns}")
+
+
+@state_kernel
+def _set_up(states: Array, cells: Array) -> bool:
+    """Put down the stones of a position, and return whether its game is over."""
+    board, won = states[0], False
+    start(board)
+    for cell, stone in enumerate(cells):
+        if stone != EMPTY:
+            won |= put(board, cell, stone)
+    return bool(won or board.stones == len(cells))
+
+
+class Gomoku(Game):
+    options: GomokuOptions
+    options_type = GomokuOptions
+    rules = RULES
+    search_rules = SEARCH_RULES
+    dwindling_planes = (2,)  # The empty cells.
+
+    def layout(self) -> Layout:
+        rows, columns = self.options.rows, self.options.columns
+        return Layout(board_dtype(rows, columns), rows, columns, (1, 1, 1), rows * columns)
+
+    def configure(self, record: Record) -> None:
+        for name, value in vars(self.options).items():
+            record[name] = value
+
+    def _grid(self, record: Record) -> Array:
+        return np.asarray(record["cells"][: self.actions].reshape(self.shape[1:]))
+
+    def position(self, record: Record) -> str:
+        return f"{write_grid(_SYMBOLS[self._grid(record)])}\n{_SYMBOLS[record['player']]}"
+
+    def read_position(self, text: str, states: Array) -> None:
+        crosses, noughts, player = read_stones(text, self.options.rows, self.options.columns)
+        counts = int(crosses.sum()), int(noughts.sum())
+        if player is None:
+            player = int(counts[0] > counts[1])
+        if counts[1 - player] - counts[player] not in (0, 1):
+            raise InputError(
+                f"{counts[0]} X and {counts[1]} O with {_SYMBOLS[player]} to move cannot come "
+                "from moving in turn"
+            )
+        states["player"] = player
+        states["end"] = _set_up(states, np.select([crosses, noughts], [0, 1], EMPTY).ravel())
+
+    def legal_moves(self, states: Array, mask: Array) -> list[str]:
+        return cell_names(mask, self.options.columns)
+
+    def parse_move(self, states: Array, text: str) -> list[int]:
+        cell = parse_cell(text, self.options.rows, self.options.columns)
+        if states["cells"][0, cell] != EMPTY:
+            raise InputError(f"{text} is not legal: the cell is taken")
+        return [cell]
+
+    def text(self, record: Record) -> str:
+        return f"{labelled_grid(_SYMBOLS[self._grid(record)])}\n{status(record, 'XO')}"
+
+    def draw(self, record: Record, canvas: "Canvas") -> None:
+        grid = self._grid(record)
+        canvas.board(grid.shape[0], grid.shape[1], (220, 182, 120), (168, 130, 76))
+        for row, column in np.argwhere(grid != EMPTY).tolist():
+            canvas.piece(row, column, light=grid[row, column] == 1)
+        canvas.caption(status(record, ("Black", "White")))
