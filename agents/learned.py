@@ -8,17 +8,19 @@ from plygym.envs.core.agent import Briefing
 from plygym.envs.core.errors import InputError, import_extra
 from plygym.envs.core.game import Game
 from plygym.envs.core.options import Options
-from plygym.envs.registry import CATALOGUE, find_game
+from plygym.envs.registry import GAMES, find_game
 
 
 def load_agent(folder: Path, briefing: Briefing, options: dict[str, Any]) -> Any:
     """The agent in a run's folder. Its `about` tells how it was trained, and how it plays."""
     run, checkpoint = read_whole(folder)
-    entry = find_game(run.env_id)[0]
-    if entry.game != CATALOGUE[briefing.game].game:
-        raise InputError(f"the run in {folder} was trained for {entry.name}, not {briefing.game}")
+    game_spec = find_game(run.env_id)[0]
+    if game_spec.game != GAMES[briefing.game].game:
+        raise InputError(
+            f"the run in {folder} was trained for {game_spec.name}, not {briefing.game}"
+        )
     # Only what agents are told matters. The rest may name files that have moved since.
-    game = entry.build(
+    game = game_spec.build(
         {key: value for key, value in run.env_options.items() if key in briefing.options}
     )
     load = _load_tables if run.settings.algo == "td" else _load_network

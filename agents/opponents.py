@@ -10,14 +10,14 @@ from plygym.envs.compiled.bits import Array
 from plygym.envs.core.agent import Pool
 from plygym.envs.core.game import Game
 
-_PAST_SELVES = 4
+_CHECKPOINTS = 4
 
 
 class Ladder(Pool):
     """The highest rung reached plays half of the games, and the lower ones share the rest."""
 
     def __init__(self, game: Game, rung: int) -> None:
-        self.rungs = game.entry.ladder
+        self.rungs = game.spec.ladder
         super().__init__([game.opponent(spec) for spec in self.rungs])
         self.rung = rung - 1
         self.climb()
@@ -44,15 +44,15 @@ class _Sampler(NetworkPlayer):
         return logits + self.generator.gumbel(size=logits.shape)
 
 
-class PastSelves(Pool):
+class SelfPlayPool(Pool):
     """The agent as it was at the last few points of its learning curve."""
 
     def __init__(self, network: Network, seed: int) -> None:
         generator = np.random.default_rng(seed)
-        self.selves = [_Sampler(network, generator) for _ in range(_PAST_SELVES)]
-        super().__init__(self.selves)
+        self.checkpoints = [_Sampler(network, generator) for _ in range(_CHECKPOINTS)]
+        super().__init__(self.checkpoints)
         self.added = 0
 
     def add(self, network: Network) -> None:
-        self.selves[self.added % _PAST_SELVES].network.load_state_dict(network.state_dict())
+        self.checkpoints[self.added % _CHECKPOINTS].network.load_state_dict(network.state_dict())
         self.added += 1

@@ -11,12 +11,12 @@ from plygym.arena.comparison import Document, compare
 from plygym.arena.evaluation import evaluate
 from plygym.arena.reporting.tables import Plot, Table
 from plygym.arena.statistics import interval, student
-from plygym.envs.core.spec import Entry, Score
+from plygym.envs.core.spec import GameSpec, Score
 from plygym.envs.registry import find_game
 
 
-def matches_to_play(entry: Entry, runs: int) -> int:
-    return len(entry.ladder) * (1 + runs * (entry.score is Score.POINTS)) + runs
+def matches_to_play(game_spec: GameSpec, runs: int) -> int:
+    return len(game_spec.ladder) * (1 + runs * (game_spec.score is Score.POINTS)) + runs
 
 
 def outcome(
@@ -24,19 +24,19 @@ def outcome(
 ) -> tuple[Document, list[Table]]:
     """Measure runs that differ only in their seed, on episodes that none of them saw."""
     run = read_run(folders[0])
-    entry, options = find_game(run.env_id)[0], run.measured_options()
+    game_spec, options = find_game(run.env_id)[0], run.measured_options()
     trained = {f"trained ({folder.name})": folder for folder in folders}
-    agents = {name: name for name in entry.ladder} | trained
-    document, tables = compare(entry.id, agents, episodes, 0, options, None, progress)
+    agents = {name: name for name in game_spec.ladder} | trained
+    document, tables = compare(game_spec.id, agents, episodes, 0, options, None, progress)
     means = {each["agent"]: each["mean"] for each in document["results"]}
-    if entry.score is Score.POINTS:
+    if game_spec.score is Score.POINTS:
         document["against"] = [
             {"agent": label, "opponent": rung}
             | evaluate(
-                entry.id, folder, episodes, 0, options | {"opponent": rung}, progress=progress
+                game_spec.id, folder, episodes, 0, options | {"opponent": rung}, progress=progress
             ).summary()
             for label, folder in trained.items()
-            for rung in entry.ladder
+            for rung in game_spec.ladder
         ]
         tables.append(_against_rungs(document["against"]))
     if len(folders) > 1:
@@ -46,7 +46,7 @@ def outcome(
             "min": scores.min(),
             "max": scores.max(),
         }
-        tables.append(_between_runs(document["runs"], len(folders), entry.score))
+        tables.append(_between_runs(document["runs"], len(folders), game_spec.score))
     curves = {
         label: read_checkpoint(folder).notes.get("curve", np.zeros((0, 2)))
         for label, folder in trained.items()
@@ -54,7 +54,7 @@ def outcome(
     document["curves"] = {label: curve.tolist() for label, curve in curves.items()}
     return document, [
         *tables,
-        _curves(curves, {name: means[name] for name in entry.ladder}, entry.score),
+        _curves(curves, {name: means[name] for name in game_spec.ladder}, game_spec.score),
     ]
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.registry import GAMES
 
 Preset = dict[str, Any]
 
@@ -85,7 +85,7 @@ _NETWORKS: dict[str, Preset] = {
         "channels": 64,
         "gamma": 0.95,
         "learning_rate": 1e-3,
-        "env": {"opponent": list(CATALOGUE["prisoners-dilemma"].ladder)},
+        "env": {"opponent": list(GAMES["prisoners-dilemma"].ladder)},
     },
     "colobok": {
         **_DENSE,
@@ -132,4 +132,4 @@ _TABLES: dict[str, Preset] = {
 
 
 def preset(game: str, algo: Any) -> Preset:
-    return _TABLES.get(game, _TD) if algo == "td" and CATALOGUE[game].tactics else _NETWORKS[game]
+    return _TABLES.get(game, _TD) if algo == "td" and GAMES[game].heuristics else _NETWORKS[game]

@@ -14,7 +14,7 @@ import safetensors.numpy
 from plygym.agents.settings import GROWING_OPPONENTS, Settings
 from plygym.envs.core.errors import InputError
 from plygym.envs.core.files import write_whole
-from plygym.envs.core.options import whole
+from plygym.envs.core.options import check_int
 from plygym.envs.core.seeds import checked_seed
 from plygym.envs.core.spec import Score
 from plygym.envs.registry import find_game
@@ -51,11 +51,13 @@ class Run:
 
     def measured_options(self) -> dict[str, Any]:
         """The game's options, with a fixed opponent where training had a changing one."""
-        options, entry = dict(self.env_options), find_game(self.env_id)[0]
+        options, game_spec = dict(self.env_options), find_game(self.env_id)[0]
         if options.get("opponent") in GROWING_OPPONENTS:
-            if entry.players == 1:
+            if game_spec.players == 1:
                 raise InputError(f"opponent {options['opponent']} is for two-player games")
-            options["opponent"] = entry.ladder[1] if entry.score is Score.POINTS else "random"
+            options["opponent"] = (
+                game_spec.ladder[1] if game_spec.score is Score.POINTS else "random"
+            )
         return options
 
 
@@ -117,7 +119,7 @@ def read_run(folder: Path) -> Run:
         settings = Settings.parse("training", record["settings"])
         seed = checked_seed(record["seed"])
         options, imitated = dict(record["env_options"]), record.get("imitation_steps")
-        imitated = None if imitated is None else whole("imitation_steps", imitated, 0, 10**12)
+        imitated = None if imitated is None else check_int("imitation_steps", imitated, 0, 10**12)
         return Run(record["env_id"], options, settings, seed, record["versions"], imitated)
     except (ValueError, KeyError, TypeError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error

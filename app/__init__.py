@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from plygym.envs.adapters.wrappers import MaskInObservation
 from plygym.envs.core.agent import Agent, Briefing, register_agent
 from plygym.envs.core.errors import InputError
-from plygym.envs.registry import CATALOGUE, register_variant
+from plygym.envs.registry import GAMES, register_variant
 
 if TYPE_CHECKING:
     from plygym.arena.evaluation import evaluate
@@ -41,9 +41,9 @@ _LAZY = {
     "tournament": "tournament",
 }
 
-for _entry in CATALOGUE.values():
-    for _id, _options in _entry.ids.items():
-        register_variant(_id, _entry.name, **_options)
+for _game_spec in GAMES.values():
+    for _id, _options in _game_spec.ids.items():
+        register_variant(_id, _game_spec.name, **_options)
 
 
 def __getattr__(name: str) -> Any:

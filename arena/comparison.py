@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from plygym.arena.evaluation import evaluate, match_setup
+from plygym.arena.evaluation import evaluate, match_config
 from plygym.arena.reporting.tables import Plot, Table
 from plygym.arena.result import Result
 from plygym.arena.statistics import interval
@@ -29,10 +29,10 @@ def compare(
     progress: Callable[[int], None],
 ) -> tuple[Document, list[Table]]:
     """Evaluate agent specs, given by their labels, and pair each with the best."""
-    setup = match_setup(game, options)
-    entry, briefing = setup.game.entry, setup.game.briefing()
-    if setup.opponent is not None:
-        options = {**options, "opponent": setup.opponent}
+    config = match_config(game, options)
+    game_spec, briefing = config.game.spec, config.game.briefing()
+    if config.opponent is not None:
+        options = {**options, "opponent": config.opponent}
     # All are built first, as a mistake in the last must not cost a long wait.
     abouts = {
         label: getattr(resolve(spec, briefing), "about", None) for label, spec in agents.items()
@@ -41,15 +41,15 @@ def compare(
         label: evaluate(game, spec, episodes, seed, options, workers=workers, progress=progress)
         for label, spec in agents.items()
     }
-    choose = min if entry.score.lower_is_better else max
+    choose = min if game_spec.score.lower_is_better else max
     best = choose(results, key=lambda label: results[label].scores.mean())
     document = {
-        "game": entry.id,
+        "game": game_spec.id,
         "options": options,
         "seed": seed,
         "episodes": len(results[best].scores),
-        "score": entry.score.value,
-        "lower_is_better": entry.score.lower_is_better,
+        "score": game_spec.score.value,
+        "lower_is_better": game_spec.score.lower_is_better,
         "best": best,
         "results": [
             {
@@ -61,7 +61,7 @@ def compare(
             for label, result in results.items()
         ],
     }
-    return document, [_table(document, entry.score), _histograms(results, entry.score)]
+    return document, [_table(document, game_spec.score), _histograms(results, game_spec.score)]
 
 
 def _table(comparison: Document, score: Score) -> Table:

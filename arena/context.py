@@ -1,4 +1,4 @@
-"""Where measurements run, and who hears of them. A whole study is held at one venue."""
+"""Where measurements run, and who hears of them. A whole study is held at one run_context."""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -22,25 +22,25 @@ class Measurement(NamedTuple):
     result: "Result"
 
 
-class Venue(NamedTuple):
+class RunContext(NamedTuple):
     executor: Executor | None = None
-    witness: Callable[[Measurement], None] = lambda _: None
+    on_result: Callable[[Measurement], None] = lambda _: None
 
 
-_venue: ContextVar[Venue] = ContextVar("venue")
+_context: ContextVar[RunContext] = ContextVar("run_context")
 
 
-def venue() -> Venue:
-    return _venue.get(Venue())
+def run_context() -> RunContext:
+    return _context.get(RunContext())
 
 
 @contextmanager
-def held_at(place: Venue) -> Iterator[None]:
-    token = _venue.set(place)
+def running_in(place: RunContext) -> Iterator[None]:
+    token = _context.set(place)
     try:
         yield
     finally:
-        _venue.reset(token)
+        _context.reset(token)
 
 
 class _Cancellation:

@@ -10,7 +10,7 @@ import numpy as np
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.stopping import check_stop
 from plygym.envs.core.agent import Agent, AgentSpec, resolve
-from plygym.envs.core.engine import Batch, Setup
+from plygym.envs.core.engine import Batch, EnvConfig
 from plygym.envs.core.state import RANDOM_SEAT, End
 from plygym.envs.core.threads import Share, run_in_threads
 
@@ -18,24 +18,24 @@ _BATCH_BYTES = 8 << 20
 _BATCH_GAMES = 2048
 # A round of the dilemma is so little work that threads with fewer games only fight over the GIL.
 _SHORT_STEPS_A_THREAD = 16_000
-_TALLY = np.dtype([("score", "f8"), ("fouls", "i4"), ("truncated", "?"), ("trace", "u8")])
+_TALLY = np.dtype([("score", "f8"), ("illegal_actions", "i4"), ("truncated", "?"), ("trace", "u8")])
 _MATCH_TALLY = np.dtype(
     [
         *_TALLY.descr,
         ("seat", "i1"),
         ("opponent_score", "f8"),
-        ("opponent_fouls", "i4"),
+        ("opponent_illegal", "i4"),
     ]
 )
 
 
-def new_tally(setup: Setup, episodes: int) -> Array:
+def new_tally(config: EnvConfig, episodes: int) -> Array:
     """A record for each episode."""
-    return np.zeros(episodes, _TALLY if setup.game.entry.players == 1 else _MATCH_TALLY)
+    return np.zeros(episodes, _TALLY if config.game.spec.players == 1 else _MATCH_TALLY)
 
 
 def play_episodes(
-    setup: Setup,
+    config: EnvConfig,
     agent: AgentSpec,
     first_seed: int,
     numbers: range,
@@ -44,29 +44,29 @@ def play_episodes(
     progress: Callable[[int], None],
 ) -> tuple[Array, int | None]:
     """The episodes' tally, and how many moves the agent approximated, if it counts them."""
-    briefing, episodes = setup.game.briefing(), len(numbers)
+    briefing, episodes = config.game.briefing(), len(numbers)
     first_player = resolve(agent, briefing)
-    first_opponent = None if setup.opponent is None else setup.game.opponent(setup.opponent)
+    first_opponent = None if config.opponent is None else config.game.opponent(config.opponent)
     # An object of the caller's may not be safe to share, and Python code gains nothing by it.
-    sides = [(agent, first_player), (setup.opponent, first_opponent)]
+    sides = [(agent, first_player), (config.opponent, first_opponent)]
     if not all(
         spec is None or (_is_named(spec) and getattr(each, "parallel", False))
         for spec, each in sides
     ):
         workers = 1
-    fewest = _SHORT_STEPS_A_THREAD if setup.game.entry.simultaneous else 1
+    fewest = _SHORT_STEPS_A_THREAD if config.game.spec.simultaneous else 1
     workers = min(workers, max(1, episodes // fewest)) if batch_size is None else workers
-    size = min(episodes, batch_size or _even_batches(setup, episodes, workers, fewest))
-    share, tally, approximated = Share(episodes, size), new_tally(setup, episodes), []
+    size = min(episodes, batch_size or _even_batches(config, episodes, workers, fewest))
+    share, tally, approximated = Share(episodes, size), new_tally(config, episodes), []
 
     def work(worker: int) -> None:
-        batch = Batch(setup if worker else replace(setup, opponent=None), size)
+        batch = Batch(config if worker else replace(config, opponent=None), size)
         batch.opponent = batch.opponent if worker else first_opponent
         player = first_player if worker == 0 else resolve(agent, briefing)
         before = getattr(player, "approximated", None)
         for rows in share:
             played = np.arange(rows.start, rows.stop) + numbers.start
-            _start(batch, player, first_seed, played, setup.seat == RANDOM_SEAT)
+            _start(batch, player, first_seed, played, config.seat == RANDOM_SEAT)
             while _move(batch, player):
                 check_stop()
             _record(batch.states[: len(rows)], tally[rows.start : rows.stop])
@@ -87,9 +87,9 @@ def _is_named(spec: Any) -> bool:
     )
 
 
-def _even_batches(setup: Setup, episodes: int, workers: int, fewest: int) -> int:
+def _even_batches(config: EnvConfig, episodes: int, workers: int, fewest: int) -> int:
     """A batch size that keeps all workers busy to the end."""
-    roomy = max(fewest, min(_BATCH_GAMES, _BATCH_BYTES // setup.bytes_per_game))
+    roomy = max(fewest, min(_BATCH_GAMES, _BATCH_BYTES // config.bytes_per_game))
     rounds = -(-episodes // (roomy * workers))
     return -(-episodes // (rounds * workers))
 
@@ -111,10 +111,13 @@ def _move(batch: Batch, agent: Agent) -> int:
 
 def _record(states: Array, tally: Array) -> None:
     games, seats = np.arange(len(states)), np.maximum(states["seat"], 0)
-    tally["score"], tally["fouls"] = states["score"][games, seats], states["fouls"][games, seats]
+    tally["score"], tally["illegal_actions"] = (
+        states["score"][games, seats],
+        states["illegal_actions"][games, seats],
+    )
     tally["truncated"] = np.isin(states["end"], (End.TRUNCATED, End.TIMED_OUT))
     tally["trace"] = states["trace"]
     if tally.dtype == _MATCH_TALLY:
         tally["seat"] = seats
         tally["opponent_score"] = states["score"][games, 1 - seats]
-        tally["opponent_fouls"] = states["fouls"][games, 1 - seats]
+        tally["opponent_illegal"] = states["illegal_actions"][games, 1 - seats]

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from plygym.arena.context import Measurement, spread, venue
+from plygym.arena.context import Measurement, run_context, spread
 from plygym.arena.episodes import new_tally, play_episodes
 from plygym.arena.portable import Portable, portable
 from plygym.arena.predictor import Predictor
 from plygym.arena.result import Match, Result
 from plygym.envs.compiled.bits import Array
 from plygym.envs.core.agent import AgentSpec, resolve, split_spec
-from plygym.envs.core.engine import Setup
+from plygym.envs.core.engine import EnvConfig
 from plygym.envs.core.errors import InputError
-from plygym.envs.core.options import whole
+from plygym.envs.core.options import check_int
 from plygym.envs.core.seeds import Job, first_seed
 from plygym.envs.core.state import RANDOM_SEAT
 from plygym.envs.core.threads import worker_count
@@ -48,59 +48,67 @@ def evaluate(
     start is played from both seats against `env_kwargs["opponent"]`, unless `seat` is fixed.
     With an `executor`, its workers play the episodes, on copies of the agents.
     """
-    entry, registered = find_game(env_id)
+    game_spec, registered = find_game(env_id)
     options = {**registered, **(env_kwargs or {})}
-    setup = match_setup(entry.name, options)
-    episodes = whole("episodes", entry.episodes if episodes is None else episodes, 1, MOST_EPISODES)
+    config = match_config(game_spec.name, options)
+    episodes = check_int(
+        "episodes", game_spec.episodes if episodes is None else episodes, 1, MOST_EPISODES
+    )
     first, workers = first_seed(Job.EVALUATION, seed), worker_count(workers)
     if batch_size is not None:
-        batch_size = whole("batch_size", batch_size, 1, MOST_EPISODES)
-    opponent = _identity(setup.opponent)
-    progress, executor = progress or (lambda _: None), executor or venue().executor
+        batch_size = check_int("batch_size", batch_size, 1, MOST_EPISODES)
+    opponent = _identity(config.opponent)
+    progress, executor = progress or (lambda _: None), executor or run_context().executor
     if executor is None:
         tally, approximated = play_episodes(
-            setup, agent, first, range(episodes), workers, batch_size, progress
+            config, agent, first, range(episodes), workers, batch_size, progress
         )
     else:
-        resolve(agent, setup.game.briefing())  # A mistake is found here, not by each worker.
-        job = portable(setup.game, options, agent)
+        resolve(agent, config.game.briefing())  # A mistake is found here, not by each worker.
+        job = portable(config.game, options, agent)
         size = max(_FEWEST_EPISODES_A_PART, -(-episodes // _MOST_PARTS))
         parts = [range(episodes)[start : start + size] for start in range(0, episodes, size)]
-        tally, approximated = new_tally(setup, episodes), None
+        tally, approximated = new_tally(config, episodes), None
         jobs = [(job, first, part, batch_size) for part in parts]
         for index, (played, count) in spread(_play_part, jobs, executor):
             tally[parts[index].start : parts[index].stop] = played
             approximated = None if count is None else count + (approximated or 0)
             progress(len(played))
     match = None
-    if entry.players == 2:
+    if game_spec.players == 2:
         distinct = len(np.unique(tally["trace"]))
         seats, theirs = tally["seat"].copy(), tally["opponent_score"].copy()
         match = Match(
-            seats, theirs, int(tally["opponent_fouls"].sum()), distinct, setup.seat == RANDOM_SEAT
+            seats,
+            theirs,
+            int(tally["opponent_illegal"].sum()),
+            distinct,
+            config.seat == RANDOM_SEAT,
         )
     conditions = {
-        "game": entry.name,
-        "options": (setup.game.options, setup.seat, setup.opening),
+        "game": game_spec.name,
+        "options": (config.game.options, config.seat, config.opening),
         "seed": seed,
         "episodes": episodes,
         "opponent": opponent,
     }
-    traces = tally["trace"].copy() if entry.score.is_share else None
-    counts = int(tally["fouls"].sum()), int(tally["truncated"].sum())
-    result = Result(entry, conditions, tally["score"].copy(), *counts, match, approximated, traces)
-    venue().witness(Measurement(agent, options, seed, result))
+    traces = tally["trace"].copy() if game_spec.score.is_share else None
+    counts = int(tally["illegal_actions"].sum()), int(tally["truncated"].sum())
+    result = Result(
+        game_spec, conditions, tally["score"].copy(), *counts, match, approximated, traces
+    )
+    run_context().on_result(Measurement(agent, options, seed, result))
     return result
 
 
-def match_setup(env_id: str, options: Mapping[str, Any]) -> Setup:
+def match_config(env_id: str, options: Mapping[str, Any]) -> EnvConfig:
     """The env as it is measured: a two-player game opens at random, and needs an opponent."""
-    entry, registered = find_game(env_id)
-    opening = {"opening": entry.opening} if entry.players == 2 else {}
-    setup = Setup.parse(env_id, {**opening, **registered, **options})
-    if entry.players == 2 and setup.opponent is None:
+    game_spec, registered = find_game(env_id)
+    opening = {"opening": game_spec.opening} if game_spec.players == 2 else {}
+    config = EnvConfig.parse(env_id, {**opening, **registered, **options})
+    if game_spec.players == 2 and config.opponent is None:
         raise InputError("an agent is measured against an opponent, so that cannot be None")
-    return setup
+    return config
 
 
 def _identity(spec: AgentSpec) -> Any:
@@ -122,5 +130,5 @@ def _play_part(
 ) -> tuple[Array, int | None]:
     job = copy.deepcopy(job)  # The workers may be threads.
     job.register_agents()
-    setup = match_setup(job.game, job.options)
-    return play_episodes(setup, job.agent, first, numbers, 1, batch_size, lambda _: None)
+    config = match_config(job.game, job.options)
+    return play_episodes(config, job.agent, first, numbers, 1, batch_size, lambda _: None)

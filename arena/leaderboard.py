@@ -5,14 +5,14 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from plygym.arena.context import Venue, held_at
-from plygym.arena.evaluation import evaluate, match_setup
+from plygym.arena.context import RunContext, running_in
+from plygym.arena.evaluation import evaluate, match_config
 from plygym.arena.reporting.tables import PROSE, Table
 from plygym.arena.statistics import interval
 from plygym.envs.compiled.bits import Array
 from plygym.envs.core.agent import Agent, pretrained, resolve
-from plygym.envs.core.spec import Entry, Score
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.core.spec import GameSpec, Score
+from plygym.envs.registry import GAMES
 
 _TIMED_EPISODES = 20
 
@@ -43,7 +43,7 @@ _CONTESTS = {
     **dict.fromkeys(("reversi", "draughts", "giveaway"), _BOARD),
     "checkers": _BOARD._replace(episodes=100),
     "prisoners-dilemma": Contest(
-        {"against all": list(CATALOGUE["prisoners-dilemma"].ladder)}, episodes=20_000
+        {"against all": list(GAMES["prisoners-dilemma"].ladder)}, episodes=20_000
     ),
 }
 
@@ -63,24 +63,26 @@ class Timed:
         return actions
 
 
-def _rows(entry: Entry, contest: Contest, episodes: int, seed: int) -> Iterator[list[Any]]:
-    shipped = pretrained(entry.name)
+def _rows(game_spec: GameSpec, contest: Contest, episodes: int, seed: int) -> Iterator[list[Any]]:
+    shipped = pretrained(game_spec.name)
     more = [name for name in contest.more_agents if shipped or not name.startswith("pretrained")]
     conditions = [{} if each is None else {"opponent": each} for each in contest.opponents.values()]
-    for name in [*entry.ladder, *more, *shipped]:
+    for name in [*game_spec.ladder, *more, *shipped]:
         row: list[Any] = [name]
         for options in conditions:
-            summary = evaluate(entry.id, name, episodes, seed, options).summary()
+            summary = evaluate(game_spec.id, name, episodes, seed, options).summary()
             row += [
                 summary["mean"],
-                interval(summary["ci_low"], summary["ci_high"], entry.score.digits),
+                interval(summary["ci_low"], summary["ci_high"], game_spec.score.digits),
             ]
-        agent = resolve(name, match_setup(entry.id, {}).game.briefing())
-        with held_at(Venue()):
-            evaluate(entry.id, agent, 2, seed, conditions[-1])  # Its code may not be loaded yet.
+        agent = resolve(name, match_config(game_spec.id, {}).game.briefing())
+        with running_in(RunContext()):
+            evaluate(
+                game_spec.id, agent, 2, seed, conditions[-1]
+            )  # Its code may not be loaded yet.
             timed = Timed(agent)
             evaluate(
-                entry.id,
+                game_spec.id,
                 timed,
                 min(episodes, max(_TIMED_EPISODES, episodes // 25)),
                 seed,
@@ -91,17 +93,17 @@ def _rows(entry: Entry, contest: Contest, episodes: int, seed: int) -> Iterator[
 
 def leaderboard(episodes: int | None, seed: int, progress: Callable[[int], None]) -> list[Table]:
     tables = []
-    for entry in CATALOGUE.values():
-        contest, score = _CONTESTS.get(entry.name, Contest(_ALONE)), entry.score
-        played = (contest.episodes or entry.episodes) if episodes is None else episodes
+    for game_spec in GAMES.values():
+        contest, score = _CONTESTS.get(game_spec.name, Contest(_ALONE)), game_spec.score
+        played = (contest.episodes or game_spec.episodes) if episodes is None else episodes
         columns = {"agent": ""}
         for number, name in enumerate(contest.opponents):
             columns |= {name: f".{max(2, score.digits)}f", "95%" + " " * number: "s"}
         better = "fewer" if score is Score.SHOTS else "more"
         note = f"The score: {score.value}; {better} is better. {played:,} episodes for each figure."
-        rows = list(_rows(entry, contest, played, seed))
+        rows = list(_rows(game_spec, contest, played, seed))
         more = {"CPU µs a move": ",.1f", "how it learned": PROSE}
-        tables.append(Table(entry.name, columns | more, rows, note, paired=list(columns)[2::2]))
+        tables.append(Table(game_spec.name, columns | more, rows, note, paired=list(columns)[2::2]))
         progress(1)
     return tables
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import optimize
 
-from plygym.arena.evaluation import evaluate, match_setup
+from plygym.arena.evaluation import evaluate, match_config
 from plygym.arena.statistics import Array
 from plygym.envs.core.agent import resolve
 from plygym.envs.core.errors import InputError
@@ -81,7 +81,7 @@ def payoff_matrix(
     attacks, hides = (_named(specs) for specs in (attackers, placements))
     options = [{**(env_kwargs or {}), "placement": placement} for placement in hides.values()]
     # A mistake in the last of either must not cost a long wait.
-    briefing, *_ = [match_setup(env_id, each).game.briefing() for each in options]
+    briefing, *_ = [match_config(env_id, each).game.briefing() for each in options]
     for attacker in attacks.values():
         resolve(attacker, briefing)
     shots = [

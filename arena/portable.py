@@ -17,7 +17,7 @@ from plygym.envs.core.agent import (
     resolve,
 )
 from plygym.envs.core.game import Game
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.registry import GAMES
 
 
 class Portable(NamedTuple):
@@ -36,7 +36,7 @@ def portable(
     game: Game, options: Mapping[str, Any], agent: AgentSpec, words: Sequence[str] = ()
 ) -> Portable:
     """With whole paths, and the agents that were registered here. `words` are never paths."""
-    own, registered = game.entry.name, {}
+    own, registered = game.spec.name, {}
 
     def carried(spec: Any, build: Callable[[AgentSpec], Agent]) -> Any:
         if isinstance(spec, list | tuple):
@@ -46,7 +46,7 @@ def portable(
         if not isinstance(spec, str | os.PathLike):
             return spec
         name = str(spec).partition(":")[0].strip()
-        for each in CATALOGUE:  # An opponent may be an agent of another game.
+        for each in GAMES:  # An opponent may be an agent of another game.
             if factory := registered_agents(each).get(name):
                 registered[each, name] = factory
         names = *agent_names(own), *pretrained(own), *(key for _, key in registered)

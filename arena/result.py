@@ -8,7 +8,7 @@ import numpy as np
 
 from plygym.arena.statistics import Array, Estimate, bounded, describe, pair_means, student
 from plygym.envs.core.errors import InputError
-from plygym.envs.core.spec import Entry
+from plygym.envs.core.spec import GameSpec
 
 
 class Match(NamedTuple):
@@ -25,7 +25,7 @@ class Match(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    entry: Entry = field(repr=False)
+    spec: GameSpec = field(repr=False)
     conditions: dict[str, Any] = field(repr=False)
     """All but the agent that decided the episodes."""
     scores: Array
@@ -74,7 +74,7 @@ class Result:
         """The two games from one start are not independent, so they count as one."""
         is_paired = self.match is not None and self.match.paired
         independent = pair_means(values) if is_paired else values
-        if self.entry.score.is_share:
+        if self.spec.score.is_share:
             _, low, high = bounded(independent, least, 1, _different(traces, is_paired))
         else:
             _, low, high = student(independent)

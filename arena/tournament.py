@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from plygym.arena.evaluation import MOST_EPISODES, evaluate, match_setup
+from plygym.arena.evaluation import MOST_EPISODES, evaluate, match_config
 from plygym.arena.ratings import ratings
 from plygym.arena.statistics import Array
 from plygym.envs.core.agent import AgentSpec, resolve
 from plygym.envs.core.errors import InputError
-from plygym.envs.core.options import whole
-from plygym.envs.registry import CATALOGUE, find_game
+from plygym.envs.core.options import check_int
+from plygym.envs.registry import GAMES, find_game
 
 MOST_AGENTS = 500
 
@@ -72,22 +72,24 @@ def tournament(
 
     `agents` are specs, or a mapping from names to specs; by default the game's ladder.
     """
-    entry, options = find_game(env_id)[0], dict(env_kwargs or {})
-    if entry.players != 2:
-        games = ", ".join(name for name, each in CATALOGUE.items() if each.players == 2)
-        raise InputError(f"{entry.name} has one player; a tournament takes one of: {games}")
+    game_spec, options = find_game(env_id)[0], dict(env_kwargs or {})
+    if game_spec.players != 2:
+        games = ", ".join(name for name, each in GAMES.items() if each.players == 2)
+        raise InputError(f"{game_spec.name} has one player; a tournament takes one of: {games}")
     if options.keys() & {"opponent", "seat"}:
         raise InputError("a tournament sets opponent and seat itself")
-    agents = entry.ladder if agents is None else agents
+    agents = game_spec.ladder if agents is None else agents
     specs = dict(agents) if isinstance(agents, Mapping) else {str(spec): spec for spec in agents}
     if not 2 <= len(specs) == len(agents) <= MOST_AGENTS:
         raise InputError(f"a tournament takes 2 to {MOST_AGENTS} agents, each named once")
-    episodes = whole("episodes", entry.episodes if episodes is None else episodes, 2, MOST_EPISODES)
+    episodes = check_int(
+        "episodes", game_spec.episodes if episodes is None else episodes, 2, MOST_EPISODES
+    )
     if episodes % 2:
         raise InputError(
             f"episodes must be even, to play each start from both seats, not {episodes}"
         )
-    briefing = match_setup(env_id, options).game.briefing()
+    briefing = match_config(env_id, options).game.briefing()
     for spec in specs.values():
         resolve(spec, briefing)  # A mistake in the last agent must not cost a long wait.
 

@@ -47,7 +47,7 @@ class EnvWatcher:
             return None, None
         if first is not None and not self._shows(env, first):
             return None, None
-        if seats is not None and hasattr(env, "possible_agents") and env.game.entry.simultaneous:
+        if seats is not None and hasattr(env, "possible_agents") and env.game.spec.simultaneous:
             # Where both choose at once, one agent may be asked for each before either has moved.
             self._calls = self._calls + 1 if trace == self._trace and is_new is None else 0
             self._trace, seats = trace, seats ^ self._calls % 2

@@ -8,7 +8,7 @@ import numpy as np
 
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import kernel
-from plygym.envs.compiled.rng import any_legal, branch, fraction
+from plygym.envs.compiled.rng import any_legal, fold_in, uniform
 from plygym.envs.core.agent import Briefing, with_room
 from plygym.envs.core.engine import MOST_GAMES
 from plygym.envs.core.errors import InputError
@@ -39,7 +39,7 @@ def _within(slots: Array, size: int) -> bool:
 @kernel
 def _blunder(dice: Array, slots: Array, masks: Array, epsilon: float, actions: Array) -> None:
     for row, slot in enumerate(slots):
-        if fraction(dice[slot]) < epsilon:
+        if uniform(dice[slot]) < epsilon:
             actions[row] = any_legal(dice[slot], masks[row])
 
 
@@ -54,7 +54,7 @@ def _all_allowed(masks: Array, actions: Array) -> bool:
 @kernel
 def _seed_dice(dice: Array, slots: Array, seeds: Array) -> None:
     for row, slot in enumerate(slots):
-        dice[slot].rng = branch(seeds[row], 0)
+        dice[slot].rng = fold_in(seeds[row], 0)
 
 
 class Baseline(ABC):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from plygym.baselines.search.negamax import Tactics
-from plygym.envs.compiled.bits import Array, Bits, count, lowest, reverse, wide, without_lowest
+from plygym.baselines.search.negamax import Heuristics
+from plygym.envs.compiled.bits import Array, Bits, count, i64, lowest, reverse, without_lowest
 from plygym.envs.compiled.jit import rule
 from plygym.envs.games.draughts.moves import DARK, plain_moves
 from plygym.envs.games.draughts.rules import Board, actions, apply
@@ -19,12 +19,12 @@ _FAR_HALF, _FAR_ROWS = np.uint64(0xFFFFFFFF), np.uint64(0xFFFFFF)
 def _advance(men: Bits) -> int:
     """The rows that men have gone, in all."""
     odd, pairs = np.uint64(0x00FF00FF00FF00FF), np.uint64(0x0000FFFF0000FFFF)
-    return wide(count(men & odd) + 2 * count(men & pairs) + 4 * count(men & _FAR_HALF))
+    return i64(count(men & odd) + 2 * count(men & pairs) + 4 * count(men & _FAR_HALF))
 
 
 @rule
 def _material(pieces: Bits, kings: Bits, russian: bool) -> int:
-    return wide(100 * count(pieces) + (180 if russian else 40) * count(pieces & kings))
+    return i64(100 * count(pieces) + (180 if russian else 40) * count(pieces & kings))
 
 
 @rule
@@ -33,7 +33,7 @@ def _placing(pieces: Bits, kings: Bits, crowd: int) -> int:
     men = pieces & ~kings
     guard = count(men & _BACK_ROW) * crowd // 2
     run = _advance(men) * (28 - crowd) // 8 + 6 * count(men & _FAR_ROWS)
-    return wide(guard + run + 5 * count(pieces & _CENTRE) - 2 * count(pieces & _SIDES))
+    return i64(guard + run + 5 * count(pieces & _CENTRE) - 2 * count(pieces & _SIDES))
 
 
 @rule
@@ -65,7 +65,7 @@ def _evaluate(board: Board) -> int:
             if lead > 0
             else _HUNT * _distance(other & kings, own)
         )
-    return wide(value - int(value * board.quiet / (2 * board.draw_plies)))
+    return i64(value - int(value * board.quiet / (2 * board.draw_plies)))
 
 
 @rule
@@ -77,7 +77,7 @@ def _ease(pieces: Bits, kings: Bits, empty: Bits) -> int:
     men, moves = pieces & ~kings, 0
     for direction in range(4):
         moves += count(plain_moves(men, pieces & kings, direction, empty, False))
-    return wide(
+    return i64(
         31 * moves
         + 44 * min(moves, 4)
         - 106 * count(men)
@@ -117,5 +117,5 @@ def _recall(board: Board, last: Board) -> None:
         board.doubled += last.doubled
 
 
-TACTICS = Tactics(apply, _candidates, _evaluate, _is_quiet, recall=_recall)
-GIVEAWAY_TACTICS = Tactics(apply, _candidates, _evaluate_giveaway, _is_quiet, recall=_recall)
+HEURISTICS = Heuristics(apply, _candidates, _evaluate, _is_quiet, recall=_recall)
+GIVEAWAY_HEURISTICS = Heuristics(apply, _candidates, _evaluate_giveaway, _is_quiet, recall=_recall)

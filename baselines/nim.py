@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from plygym.baselines.search.base import Thinker
-from plygym.baselines.search.negamax import Tactics
-from plygym.envs.compiled.bits import Array, wide
+from plygym.baselines.search.base import SearchAgent
+from plygym.baselines.search.negamax import Heuristics
+from plygym.envs.compiled.bits import Array, i64
 from plygym.envs.compiled.jit import kernel, rule
 from plygym.envs.compiled.planes import flat_planes
 from plygym.envs.compiled.rng import best_legal
@@ -15,14 +15,14 @@ from plygym.envs.games.nim.rules import Nim, actions, apply, restore, stones_lef
 def _winning_moves(nim: Nim) -> int:
     """How many moves leave the other side lost. A heap offers one at most."""
     xor = large = 0
-    for heap in range(wide(nim.heaps)):
+    for heap in range(i64(nim.heaps)):
         xor ^= nim.stones[heap]
         large += nim.stones[heap] > 1
     if nim.misere and large == 1:
         return 1  # Cut the large heap so as to leave an odd number of single stones.
     moves = 0
-    for heap in range(wide(nim.heaps)):
-        stones = wide(nim.stones[heap])
+    for heap in range(i64(nim.heaps)):
+        stones = i64(nim.stones[heap])
         moves += (stones > 0 and xor == 0) if nim.misere and large == 0 else stones ^ xor < stones
     return moves
 
@@ -39,7 +39,7 @@ def _candidates(nim: Nim, out: Array, hints: Array) -> int:
     return listed
 
 
-TACTICS = Tactics(apply, _candidates, _evaluate)
+HEURISTICS = Heuristics(apply, _candidates, _evaluate)
 
 
 @kernel
@@ -56,8 +56,8 @@ def _best_takes(
     for row, slot in enumerate(slots):
         restore(nim, flat_planes(boards[row]))
         left = stones_left(nim)
-        for heap in range(wide(nim.heaps)):
-            stones = wide(nim.stones[heap])
+        for heap in range(i64(nim.heaps)):
+            stones = i64(nim.stones[heap])
             for taken in range(1, stones + 1):
                 nim.stones[heap] = stones - taken
                 suicide = nim.misere and taken == left
@@ -68,7 +68,7 @@ def _best_takes(
         out[row] = best_legal(memory[slot], worth, masks[row])
 
 
-class Grundy(Thinker):
+class Grundy(SearchAgent):
     """Perfect play. From a lost position it leaves the fewest winning replies."""
 
     def think(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from plygym.baselines.base import Baseline
-from plygym.baselines.search.negamax import Tactics
-from plygym.envs.compiled.bits import ZERO, Array, Bits, bit, count, lowest, wide, without_lowest
+from plygym.baselines.search.negamax import Heuristics
+from plygym.envs.compiled.bits import ZERO, Array, Bits, bit, count, i64, lowest, without_lowest
 from plygym.envs.compiled.jit import kernel, rule
 from plygym.envs.compiled.planes import flat_planes, read_board
 from plygym.envs.compiled.rng import best_legal
@@ -44,7 +44,7 @@ def _stable(discs: Bits) -> Bits:
 def _standing(discs: Bits, moves: Bits, empty: Bits) -> int:
     risky = discs & _around(empty & _CORNERS)
     mobility = count(moves)
-    return wide(
+    return i64(
         30 * mobility
         - min(mobility, 15) ** 2  # The first few moves matter most.
         - 8 * count(discs & _around(empty))
@@ -78,7 +78,7 @@ def _horizon(board: Board, depth: int) -> int:
     return max(depth, min(2 * empty, 64)) if empty <= min(2 * depth, depth + 6) else depth
 
 
-TACTICS = Tactics(apply, _candidates, _evaluate, horizon=_horizon)
+HEURISTICS = Heuristics(apply, _candidates, _evaluate, horizon=_horizon)
 
 
 @kernel

@@ -3,7 +3,7 @@
 import plygym
 from benchmarks.cases import cases
 from benchmarks.harness import figure, print_header
-from plygym.arena.evaluation import match_setup
+from plygym.arena.evaluation import match_config
 from plygym.arena.leaderboard import Timed
 from plygym.envs.core.agent import resolve
 
@@ -12,13 +12,13 @@ _SECONDS = 0.1
 
 def main() -> None:
     print_header("Game", "µs a move", texts=2)
-    for name, entry, options in cases():
-        briefing, times = match_setup(entry.id, options).game.briefing(), []
-        for agent in entry.agents:
+    for name, game_spec, options in cases():
+        briefing, times = match_config(game_spec.id, options).game.briefing(), []
+        for agent in game_spec.agents:
             timed, episodes = Timed(resolve(agent, briefing)), 1
-            plygym.evaluate(entry.id, timed, 1, 1, options)
+            plygym.evaluate(game_spec.id, timed, 1, 1, options)
             while episodes == 1 or (timed.seconds < _SECONDS and episodes < 1000):
                 timed.seconds, timed.moves, episodes = 0, 0, episodes * 4
-                plygym.evaluate(entry.id, timed, episodes // 2, 0, options)
+                plygym.evaluate(game_spec.id, timed, episodes // 2, 0, options)
             times.append(f"`{agent}` {figure(1e6 * timed.seconds / timed.moves)}")
         print(f"| {name} | {', '.join(times)} |", flush=True)

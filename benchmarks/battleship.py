@@ -3,14 +3,14 @@
 from popgym.envs.battleship import Battleship, BattleshipMedium
 
 from benchmarks.harness import compare, popgym_play, single_play, vector_play
-from plygym.arena.context import Venue, held_at
+from plygym.arena.context import RunContext, running_in
 from plygym.arena.studies import battleship
 
 
 def tables_1_to_6(battles: int = 40_000) -> int:
     """The shots of Table 5's battles take time here, but are not counted."""
     shots = []
-    with held_at(Venue(witness=lambda each: shots.append(each.result.scores.sum()))):
+    with running_in(RunContext(on_result=lambda each: shots.append(each.result.scores.sum()))):
         next(table for table in battleship.tables(battles, 0) if table.title.startswith("Table 6"))
     return int(sum(shots))
 

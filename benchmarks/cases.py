@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from plygym.envs.core.spec import Entry
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.core.spec import GameSpec
+from plygym.envs.registry import GAMES
 
 ODD_SIZES: dict[str, tuple[str, dict[str, Any]]] = {
     "battleship": ("27x37", {"rows": 27, "columns": 37}),
@@ -17,13 +17,13 @@ ODD_SIZES: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def cases() -> Iterator[tuple[str, Entry, dict[str, Any]]]:
-    for name, entry in CATALOGUE.items():
-        yield name, entry, {}
+def cases() -> Iterator[tuple[str, GameSpec, dict[str, Any]]]:
+    for name, game_spec in GAMES.items():
+        yield name, game_spec, {}
         if name in ODD_SIZES:
-            yield f"{name}, {ODD_SIZES[name][0]}", entry, ODD_SIZES[name][1]
+            yield f"{name}, {ODD_SIZES[name][0]}", game_spec, ODD_SIZES[name][1]
 
 
-def alone(entry: Entry, options: dict[str, Any]) -> dict[str, Any]:
+def alone(game_spec: GameSpec, options: dict[str, Any]) -> dict[str, Any]:
     """The options with which the caller makes every move that it can."""
-    return options | ({"opponent": None} if entry.players == 2 else {})
+    return options | ({"opponent": None} if game_spec.players == 2 else {})

@@ -7,7 +7,7 @@ import axelrod
 
 import plygym
 from benchmarks.harness import compare
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.registry import GAMES
 
 _NAMESAKES = (
     "Random Cooperator Alternator Defector ZDExtort2 "
@@ -18,11 +18,11 @@ _ROUNDS, _REPETITIONS = 200, 10
 
 def main() -> None:
     warnings.filterwarnings("ignore", "Tournament results will not be accessible")
-    entry = CATALOGUE["prisoners-dilemma"]
+    game_spec = GAMES["prisoners-dilemma"]
 
     def ours() -> int:
-        plygym.tournament(entry.name)
-        return math.comb(len(entry.ladder), 2) * entry.episodes * _ROUNDS
+        plygym.tournament(game_spec.name)
+        return math.comb(len(game_spec.ladder), 2) * game_spec.episodes * _ROUNDS
 
     def theirs() -> int:
         # Axelrod plays a match of two deterministic strategies once; its repeats count here too.

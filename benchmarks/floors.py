@@ -52,8 +52,8 @@ def main() -> None:
     print_header(
         "Game", "ns a step", "floor", "times the floor", *_PARTS.values(), "Python and opponent"
     )
-    for name, entry, options in cases():
-        stepper = Stepper(gym.make_vec(entry.id, _GAMES, **alone(entry, options)))
+    for name, game_spec, options in cases():
+        stepper = Stepper(gym.make_vec(game_spec.id, _GAMES, **alone(game_spec, options)))
         ours, shares = stepper.microseconds(), profile(stepper)
         least = floor(stepper)
         print_row(name, 1000 * ours, 1000 * least, ours / least, *shares)

@@ -12,15 +12,15 @@ import plygym
 from benchmarks.cases import alone, cases
 from benchmarks.harness import Job, Stepper, microseconds, print_header, print_row
 from plygym.agents.vec_env import GameVecEnv
-from plygym.envs.core.spec import Entry
+from plygym.envs.core.spec import GameSpec
 
 SIZES = (1, 64, 1024, 16_384)
 _SCRIPT = 2000
 
 
-def single(entry: Entry, options: dict[str, Any]) -> Job:
+def single(game_spec: GameSpec, options: dict[str, Any]) -> Job:
     """Random play, recorded beforehand so that only the env is timed."""
-    env, script = gym.make(entry.id, **options), []
+    env, script = gym.make(game_spec.id, **options), []
     agent, (observation, info) = plygym.make_agent("random", env), env.reset(seed=0)
     for _ in range(_SCRIPT):
         script.append(int(agent.predict(observation, action_masks=info["action_mask"])[0]))
@@ -39,8 +39,8 @@ def single(entry: Entry, options: dict[str, Any]) -> Job:
     return job
 
 
-def aec(entry: Entry, options: dict[str, Any]) -> Job:
-    env, script = pettingzoo.make("aec", entry.id, **options), []
+def aec(game_spec: GameSpec, options: dict[str, Any]) -> Job:
+    env, script = pettingzoo.make("aec", game_spec.id, **options), []
     agent = plygym.make_agent("random", env)
 
     def job() -> int:
@@ -58,13 +58,13 @@ def aec(entry: Entry, options: dict[str, Any]) -> Job:
     return job
 
 
-def vector(entry: Entry, options: dict[str, Any], games: int) -> float:
-    stepper = Stepper(gym.make_vec(entry.id, games, **options))
+def vector(game_spec: GameSpec, options: dict[str, Any], games: int) -> float:
+    stepper = Stepper(gym.make_vec(game_spec.id, games, **options))
     return stepper.microseconds()
 
 
-def sb3(entry: Entry, options: dict[str, Any], games: int = 128) -> float:
-    envs, slots = GameVecEnv(entry.id, games, **options), np.arange(games)
+def sb3(game_spec: GameSpec, options: dict[str, Any], games: int = 128) -> float:
+    envs, slots = GameVecEnv(game_spec.id, games, **options), np.arange(games)
     agent, observations = plygym.make_agent("random", envs.env), envs.reset()
     agent.start(slots, slots)
     masks, times = envs.action_masks(), []
@@ -86,30 +86,33 @@ def main() -> None:
         "`rgb_array`",
         "copy",
     )
-    for name, entry, options in cases():
-        two, pictures = entry.players == 2, []
+    for name, game_spec, options in cases():
+        two, pictures = game_spec.players == 2, []
         for mode in ("ansi", "rgb_array"):
-            env = gym.make(entry.id, render_mode=mode, **alone(entry, options))
+            env = gym.make(game_spec.id, render_mode=mode, **alone(game_spec, options))
             env.reset(seed=0)
             for _ in range(3):
                 env.step(env.unwrapped.action_masks().argmax())[2] and env.reset()
             pictures.append(microseconds(lambda env=env: env.render() is not None))
         print_row(
             name,
-            microseconds(single(entry, alone(entry, options))),
-            microseconds(single(entry, options)) if two else None,
-            microseconds(aec(entry, options)) if two else None,
-            sb3(entry, options),
+            microseconds(single(game_spec, alone(game_spec, options))),
+            microseconds(single(game_spec, options)) if two else None,
+            microseconds(aec(game_spec, options)) if two else None,
+            sb3(game_spec, options),
             *pictures,
             microseconds(lambda env=env: copy.deepcopy(env) is not None),
         )
     print_header(
         "Game", *(f"{games:,}{side}" for side in ("", " with `random`") for games in SIZES)
     )
-    for name, entry, options in cases():
-        times = [vector(entry, alone(entry, options), games) for games in SIZES]
+    for name, game_spec, options in cases():
+        times = [vector(game_spec, alone(game_spec, options), games) for games in SIZES]
         print_row(
             name,
             *times,
-            *(vector(entry, options, games) if entry.players == 2 else None for games in SIZES),
+            *(
+                vector(game_spec, options, games) if game_spec.players == 2 else None
+                for games in SIZES
+            ),
         )

@@ -16,7 +16,7 @@ from plygym.agents.presets import preset
 from plygym.agents.settings import combine
 from plygym.agents.vec_env import GameVecEnv
 from plygym.envs.core.spec import Score
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.registry import GAMES
 
 _GOOD_SHOTS, _EPISODES = 56, 2000
 
@@ -31,7 +31,7 @@ def train(
     """Train by the preset until `watch`'s function, given the steps, has seen enough."""
     settings, options = combine(preset(game, overrides.get("algo")), overrides)
     with tempfile.TemporaryDirectory() as folder:
-        trainer = make_trainer(runs.Run(CATALOGUE[game].id, options, settings, 0), Path(folder))
+        trainer = make_trainer(runs.Run(GAMES[game].id, options, settings, 0), Path(folder))
         is_done = watch(trainer)
 
         def progress(steps: int, score: float | None) -> None:
@@ -119,7 +119,7 @@ def race() -> None:
 
 def main() -> None:
     print_header("Game", "MaskablePPO, steps a second", "env and masks", "TD, moves a second")
-    for name, entry in CATALOGUE.items():
-        has_tables = entry.score is Score.POINTS and entry.tactics
+    for name, game_spec in GAMES.items():
+        has_tables = game_spec.score is Score.POINTS and game_spec.heuristics
         print_row(name, *speed(name, "maskable-ppo"), speed(name, "td")[0] if has_tables else None)
     race()

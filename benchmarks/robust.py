@@ -4,7 +4,7 @@ import plygym
 from benchmarks.harness import print_header, print_row
 from plygym.arena.statistics import student
 from plygym.envs.games.battleship.priors import equilibrium
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.registry import GAMES
 
 _SEED = 1
 
@@ -36,5 +36,5 @@ def main() -> None:
         "",
     )
     print_header("Attacker", "against the `robust` placement")
-    for attacker in [*CATALOGUE["battleship"].agents, "posterior:prior=robust", "pretrained"]:
+    for attacker in [*GAMES["battleship"].agents, "posterior:prior=robust", "pretrained"]:
         print_row(f"`{attacker}`", mean(shots(attacker, "robust", 600)))

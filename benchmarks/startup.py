@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from benchmarks.harness import print_header, print_row
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.registry import GAMES
 
 _FLOOR = """
 import gymnasium, numba
@@ -39,7 +39,7 @@ def _seconds(*arguments: str | Path, **variables: str) -> float:
 
 def each_game() -> None:
     print_header("`plygym bench GAME random --episodes 2`", "cold, seconds", "warm")
-    for name in CATALOGUE:
+    for name in GAMES:
         with tempfile.TemporaryDirectory() as cache:
             command = "-m", "plygym", "bench", name, "random", "--episodes=2"
             print_row(name, *(_seconds(*command, NUMBA_CACHE_DIR=cache) for _ in range(2)))

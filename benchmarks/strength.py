@@ -7,28 +7,28 @@ import gymnasium as gym
 import pyspiel
 
 import plygym
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.registry import GAMES
 from tests.oracles import spiel_actions, spiel_game
 
-GAMES = 50
+_EPISODES = 50
 
 
 def match(name: str) -> None:
-    entry, game = CATALOGUE[name], spiel_game(name)
-    env = gym.make(entry.id, opponent=None)
-    agent = plygym.make_agent(entry.ladder[-1], env)
+    game_spec, game = GAMES[name], spiel_game(name)
+    env = gym.make(game_spec.id, opponent=None)
+    agent = plygym.make_agent(game_spec.ladder[-1], env)
     bot = pyspiel.MCTSBot(game, pyspiel.RandomRolloutEvaluator(1, 0), 2, 1000, 100, True, 0, False)
     observation, info = env.reset(seed=0)
     agent.predict(observation, action_masks=info["action_mask"])  # To load the compiled code.
     points, seconds, moves = 0.0, [0.0, 0.0], [0, 0]
-    for episode in range(GAMES):
+    for episode in range(_EPISODES):
         seat, opening = episode % 2, random.Random(episode // 2)
         state, (observation, info) = game.new_initial_state(), env.reset(seed=0)
         # The two libraries' draws by rule differ. Whichever comes first ends the game.
         while not state.is_terminal() and "score" not in info:
             ours, is_bot = spiel_actions(name, state, env), info["player"] != seat
             start = time.process_time()
-            if state.move_number() < entry.opening:
+            if state.move_number() < game_spec.opening:
                 central = [
                     each
                     for each in ours
@@ -48,7 +48,8 @@ def match(name: str) -> None:
         points += (state.returns()[seat] + 1) / 2
     mine, theirs = (1000 * spent / made for spent, made in zip(seconds, moves, strict=True))
     print(
-        f"| {entry.title}, `{entry.ladder[-1]}`: {points:g} of {GAMES} points | {mine:.1f} ms "
+        f"| {game_spec.title}, `{game_spec.ladder[-1]}`: {points:g} of {_EPISODES} points "
+        f"| {mine:.1f} ms "
         f"a move | OpenSpiel MCTSBot | {theirs:.1f} ms | {mine / theirs:.2f} of its time |",
         flush=True,
     )

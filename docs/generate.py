@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from plygym.cli.listing import as_typed, game_options
-from plygym.envs.core.spec import Entry
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.core.spec import GameSpec
+from plygym.envs.registry import GAMES
 
 DOCS = Path(__file__).parent
 
@@ -25,22 +25,22 @@ def _row(*cells: object) -> str:
     return f"| {' | '.join(map(str, cells))} |"
 
 
-def _tables(entries: list[Entry]) -> str:
+def _tables(game_specs: list[GameSpec]) -> str:
     lines = ["| Id | Short name | Observation | Actions | Score |", "|---|---|---|--:|---|"]
-    for entry in entries:
-        game = entry.build({})
+    for game_spec in game_specs:
+        game = game_spec.build({})
         lines.append(
             _row(
-                f"`{entry.id}`",
-                f"`{entry.name}`",
+                f"`{game_spec.id}`",
+                f"`{game_spec.name}`",
                 f"int8 {game.shape}",
                 game.actions,
-                entry.score.value,
+                game_spec.score.value,
             )
         )
     options: dict[tuple[str, str], list[str]] = {}
-    for entry in entries:
-        for option in game_options(entry, {}):
+    for game_spec in game_specs:
+        for option in game_options(game_spec, {}):
             options.setdefault((option["name"], option["help"]), []).append(
                 as_typed(option["default"])
             )
@@ -58,7 +58,7 @@ def _tables(entries: list[Entry]) -> str:
 
 def refreshed(page: str) -> str:
     return _BLOCK.sub(
-        lambda block: block[1] + _tables([CATALOGUE[name] for name in block[2].split()]) + block[3],
+        lambda block: block[1] + _tables([GAMES[name] for name in block[2].split()]) + block[3],
         page,
     )
 
@@ -66,7 +66,7 @@ def refreshed(page: str) -> str:
 def draw_pictures() -> None:
     from plygym.envs.rendering.canvas import FRAME, Canvas, pygame
     from plygym.play.match import Match
-    from plygym.play.session import Sitting
+    from plygym.play.session import Session
     from plygym.play.window import Window
 
     def picture(name: str, players: list[str], moves: int) -> pygame.Surface:
@@ -89,10 +89,10 @@ def draw_pictures() -> None:
         picture("battleship-duel", ["density"] * 2, 80), DOCS / "images/battleship-duel.png"
     )
 
-    window = Window(sitting := Sitting(Match("minesweeper", {}, 5, [None]), "lookahead"), 0)
+    window = Window(session := Session(Match("minesweeper", {}, 5, [None]), "lookahead"), 0)
     for _ in range(9):
-        sitting.move(sitting.match.hint("exact"))
-    sitting.flags = set((sitting.risks().ravel() == 1).nonzero()[0].tolist()[:2])
+        session.move(session.match.hint("exact"))
+    session.flags = set((session.risks().ravel() == 1).nonzero()[0].tolist()[:2])
     for key in (pygame.K_o, pygame.K_h):
         pygame.event.post(pygame.Event(pygame.KEYDOWN, key=key))
     window.step()

@@ -1,1 +1,1 @@
-"""Rules, the engine, and its Gymnasium and PettingZoo faces."""
+"""The games, the engine that runs them, and their Gymnasium and PettingZoo envs."""

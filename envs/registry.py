@@ -6,7 +6,7 @@ import gymnasium as gym
 import pettingzoo
 
 from plygym.envs.core.errors import unknown
-from plygym.envs.core.spec import Entry, Score
+from plygym.envs.core.spec import GameSpec, Score
 
 SINGLE_ENV = "plygym.envs.adapters.single:GameEnv"
 AEC_ENV = "plygym.envs.adapters.aec:GameAECEnv"
@@ -32,7 +32,9 @@ _ATTACKS = {
     **_baselines("battleship.density", density="Density"),
     **_baselines("battleship.posterior", **_SAMPLERS),
 }
-_ADMIRALS = _baselines("battleship.duel", random="Random", **_HUNTS, density="Density", **_SAMPLERS)
+_DUEL_AGENTS = _baselines(
+    "battleship.duel", random="Random", **_HUNTS, density="Density", **_SAMPLERS
+)
 
 _SEARCHES = {
     **_RANDOM,
@@ -63,13 +65,15 @@ _STRATEGIES = {
 _DRAUGHTS_LADDER = ("random", "alphabeta:depth=1", "alphabeta:depth=4", "alphabeta:nodes=20000")
 
 
-def _board_game(name: str, title: str, about: str, game: str, tactics: str, **fields: Any) -> Entry:
-    game, tactics = f"plygym.envs.games.{game}", f"plygym.baselines.{tactics}"
-    fields = {"players": 2, "episodes": 200, "tactics": tactics, **fields}
-    return Entry(name, title, about, game, Score.POINTS, **fields)
+def _board_game(
+    name: str, title: str, about: str, game: str, heuristics: str, **fields: Any
+) -> GameSpec:
+    game, heuristics = f"plygym.envs.games.{game}", f"plygym.baselines.{heuristics}"
+    fields = {"players": 2, "episodes": 200, "heuristics": heuristics, **fields}
+    return GameSpec(name, title, about, game, Score.POINTS, **fields)
 
 
-def _minesweeper(level: str, rows: int, columns: int, mines: int, episodes: int) -> Entry:
+def _minesweeper(level: str, rows: int, columns: int, mines: int, episodes: int) -> GameSpec:
     solvers = _baselines(
         "minesweeper.agents",
         single_point="SinglePoint",
@@ -77,7 +81,7 @@ def _minesweeper(level: str, rows: int, columns: int, mines: int, episodes: int)
         exact="Exact",
         lookahead="Lookahead",
     )
-    return Entry(
+    return GameSpec(
         f"minesweeper-{level}".rstrip("-"),
         f"Minesweeper{level.title()}",
         f"Open every safe cell of {rows}x{columns} with {mines} mines",
@@ -90,8 +94,8 @@ def _minesweeper(level: str, rows: int, columns: int, mines: int, episodes: int)
     )
 
 
-_ENTRIES = [
-    Entry(
+_SPECS = [
+    GameSpec(
         "battleship",
         "Battleship",
         "Sink ten hidden ships, no two of which touch",
@@ -100,7 +104,7 @@ _ENTRIES = [
         _ATTACKS,
         ("random", "hunt-square", "hunt-linear", "hunt-random", "hunt-diagonal", "density"),
     ),
-    Entry(
+    GameSpec(
         "battleship-hasbro",
         "BattleshipHasbro",
         "Sink five hidden ships, which may touch",
@@ -110,25 +114,25 @@ _ENTRIES = [
         ("random", "hunt-square", "hunt-linear", "hunt-diagonal", "hunt-random", "density"),
         {"fleet": (5, 4, 3, 3, 2), "touching": True, "placement": "uniform"},
     ),
-    Entry(
+    GameSpec(
         "battleship-placement",
         "BattleshipPlacement",
         "Hide ten ships from an attacker",
         "plygym.envs.games.battleship.duel:Placement",
         Score.SHOTS_SURVIVED,
         {
-            **_ADMIRALS,
+            **_DUEL_AGENTS,
             **_baselines("battleship.duel", centre="Centre", side="Side", edges="Edges"),
         },
         ("centre", "random", "side", "edges", "robust"),
     ),
-    Entry(
+    GameSpec(
         "battleship-duel",
         "BattleshipDuel",
         "Place a fleet, and sink the other side's first",
         "plygym.envs.games.battleship.duel:Duel",
         Score.POINTS,
-        _ADMIRALS,
+        _DUEL_AGENTS,
         ("random", "hunt-random", "density", "density:placement=edges"),
         players=2,
         episodes=2000,
@@ -141,7 +145,7 @@ _ENTRIES = [
         "Nim",
         "Take stones from one heap; whoever takes the last one wins",
         "nim.game:Nim",
-        "nim:TACTICS",
+        "nim:HEURISTICS",
         agents={**_SEARCHES, **_baselines("nim", grundy="Grundy")},
         ladder=("random", "mcts:simulations=100", "grundy"),
         episodes=2000,
@@ -151,7 +155,7 @@ _ENTRIES = [
         "TicTacToe",
         "Three in a row on a board of 3x3",
         "gomoku.game:Gomoku",
-        "gomoku.heuristics:TACTICS",
+        "gomoku.heuristics:HEURISTICS",
         agents=_IN_A_ROW,
         ladder=("random", "mcts:simulations=30", "alphabeta:depth=9"),
         defaults={"rows": 3, "columns": 3, "connect": 3},
@@ -162,7 +166,7 @@ _ENTRIES = [
         "Gomoku",
         "Five or more in a row on a board of 15x15",
         "gomoku.game:Gomoku",
-        "gomoku.heuristics:TACTICS",
+        "gomoku.heuristics:HEURISTICS",
         agents=_IN_A_ROW,
         ladder=("random", "priority:table=presentation", "priority", "imaginary", "threats"),
         opening=2,
@@ -172,7 +176,7 @@ _ENTRIES = [
         "Reversi",
         "Outflank the other side's discs, and end with the most",
         "reversi.game:Reversi",
-        "reversi:TACTICS",
+        "reversi:HEURISTICS",
         agents={**_SEARCHES, **_baselines("reversi", greedy="Greedy", positional="Positional")},
         ladder=(
             "random",
@@ -188,7 +192,7 @@ _ENTRIES = [
         "Draughts",
         "Russian draughts: men capture backwards, and kings fly",
         "draughts.game:Draughts",
-        "draughts:TACTICS",
+        "draughts:HEURISTICS",
         agents=_SEARCHES,
         ladder=_DRAUGHTS_LADDER,
         opening=4,
@@ -198,7 +202,7 @@ _ENTRIES = [
         "Giveaway",
         "Russian draughts in which the side that cannot move wins",
         "draughts.game:Giveaway",
-        "draughts:GIVEAWAY_TACTICS",
+        "draughts:GIVEAWAY_HEURISTICS",
         agents=_SEARCHES,
         ladder=_DRAUGHTS_LADDER,
         opening=4,
@@ -208,14 +212,14 @@ _ENTRIES = [
         "Checkers",
         "English draughts: men capture forwards, and kings take one step",
         "draughts.game:Checkers",
-        "draughts:TACTICS",
+        "draughts:HEURISTICS",
         agents=_SEARCHES,
         # Short kings take many moves to win with, so the top rung must see further.
         ladder=(*_DRAUGHTS_LADDER[:-1], "alphabeta:nodes=300000"),
         episodes=40,
         opening=4,
     ),
-    Entry(
+    GameSpec(
         "prisoners-dilemma",
         "PrisonersDilemma",
         "Keep silent or inform, round after round",
@@ -231,7 +235,7 @@ _ENTRIES = [
         simultaneous=True,
         episodes=2000,
     ),
-    Entry(
+    GameSpec(
         "colobok",
         "Colobok",
         "Reach the treasure in a maze before a monster reaches you",
@@ -251,25 +255,25 @@ _ENTRIES = [
         earlier_versions=({"timeout_loses": False},),
     ),
 ]
-CATALOGUE = {entry.name: entry for entry in _ENTRIES}
+GAMES = {game_spec.name: game_spec for game_spec in _SPECS}
 
 
-def find_game(name: str) -> tuple[Entry, dict[str, Any]]:
+def find_game(name: str) -> tuple[GameSpec, dict[str, Any]]:
     """The entry for a short name or an env id, and the options registered with that id."""
     if isinstance(name, str):
-        if name in CATALOGUE:
-            return CATALOGUE[name], {}
+        if name in GAMES:
+            return GAMES[name], {}
         spec = gym.registry.get(name.removeprefix("plygym:"))
         if spec is not None and spec.entry_point == SINGLE_ENV:
             options = dict(spec.kwargs)
-            return CATALOGUE[options.pop("game")], options
-    raise unknown("game", name, CATALOGUE)
+            return GAMES[options.pop("game")], options
+    raise unknown("game", name, GAMES)
 
 
 def register_variant(env_id: str, game: str, /, **options: Any) -> None:
     """Register a game with `options` under an id of your own, which works wherever ours do."""
-    entry, registered = find_game(game)
-    keywords = {"game": entry.name, **registered, **options}
+    game_spec, registered = find_game(game)
+    keywords = {"game": game_spec.name, **registered, **options}
     # The env checks its calls itself, at less cost than Gymnasium's two wrappers.
     gym.register(
         env_id,
@@ -279,9 +283,9 @@ def register_variant(env_id: str, game: str, /, **options: Any) -> None:
         order_enforce=False,
         disable_env_checker=True,
     )
-    if entry.players == 2:
+    if game_spec.players == 2:
         # In PettingZoo the caller moves for both sides.
         shared = {key: value for key, value in keywords.items() if key not in ("opponent", "seat")}
         pettingzoo.register("aec", env_id, AEC_ENV, kwargs=shared)
-        if entry.simultaneous:
+        if game_spec.simultaneous:
             pettingzoo.register("parallel", env_id, PARALLEL_ENV, kwargs=shared)

@@ -4,9 +4,9 @@ import numpy as np
 
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import kernel
-from plygym.envs.compiled.rng import fraction
+from plygym.envs.compiled.rng import uniform
 from plygym.envs.core.agent import Briefing, with_room
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.registry import GAMES
 
 _STREAM = np.dtype([("rng", "u8")], align=True)
 
@@ -17,7 +17,7 @@ def _draw(streams: Array, slots: Array, weights: Array, actions: Array) -> None:
         total = 0.0
         for action, weight in enumerate(weights[row]):
             total += weight
-            if weight > 0 and fraction(streams[slot]) * total < weight:
+            if weight > 0 and uniform(streams[slot]) * total < weight:
                 actions[row] = action
 
 
@@ -28,7 +28,7 @@ class Sampler:
     """
 
     def __init__(self, briefing: Briefing) -> None:
-        self.plane = CATALOGUE[briefing.game].kind.hiding_plane
+        self.plane = GAMES[briefing.game].kind.hiding_plane
         self.streams = np.zeros(0, _STREAM)
 
     def start(self, slots: Array, seeds: Array) -> None:

@@ -41,7 +41,7 @@ def _translate(name, state, action, env):
     return int((2 * down + right) * 64 + 8 * landing[0] + landing[1])
 
 
-def berths(rows, columns, length):
+def positions(rows, columns, length):
     """The cells of each position of a ship, by the action that places it."""
     found = {}
     for vertical, row, column in itertools.product(
@@ -61,7 +61,7 @@ def layouts(rows, columns, fleet, touching, blocked=frozenset()):
         yield ()
         return
     reach = [0] if touching else [-1, 0, 1]
-    for cells in berths(rows, columns, fleet[0]).values():
+    for cells in positions(rows, columns, fleet[0]).values():
         if blocked.isdisjoint(cells):
             halo = {(r + dr, c + dc) for r, c in cells for dr in reach for dc in reach}
             for rest in layouts(rows, columns, fleet[1:], touching, blocked | halo):

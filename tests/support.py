@@ -13,15 +13,15 @@ from gymnasium.utils.env_checker import data_equivalence
 from plygym.agents.presets import preset
 from plygym.agents.settings import combine
 from plygym.cli import main
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.registry import GAMES
 
 ROOT = Path(__file__).parent.parent
 
-every_game = pytest.mark.parametrize("entry", CATALOGUE.values(), ids=CATALOGUE)
+every_game = pytest.mark.parametrize("game_spec", GAMES.values(), ids=GAMES)
 
 
 def make(name, **options):
-    return gym.make(CATALOGUE[name].id, **options)
+    return gym.make(GAMES[name].id, **options)
 
 
 def at(name, position, **options):
@@ -57,7 +57,7 @@ def train(folder, game, overrides):
     from plygym.agents.algorithms import base
 
     settings, options = combine(preset(game, overrides.get("algo")), overrides)
-    run = runs.Run(CATALOGUE[game].id, options, settings, 0)
+    run = runs.Run(GAMES[game].id, options, settings, 0)
     first = base.make_trainer(run, folder).checkpoint()
     with folders.created(folder, {folders.ITSELF: run}, [first]):
         base.finish_run(folder, "cpu")

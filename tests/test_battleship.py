@@ -139,7 +139,7 @@ def test_each_placement_keeps_its_constraint():
 
 @pytest.mark.parametrize("touching", [False, True])
 def test_uniform_makes_every_layout_equally_likely_and_random_does_not(touching):
-    def berths(length):
+    def positions(length):
         for row, column, vertical in itertools.product(range(3), range(4), (0, 1)):
             cells = {(row + i * vertical, column + i * (1 - vertical)) for i in range(length)}
             if all(row < 3 and column < 4 for row, column in cells):
@@ -148,7 +148,7 @@ def test_uniform_makes_every_layout_equally_likely_and_random_does_not(touching)
     def apart(one, other):
         return all(max(abs(a - c), abs(b - d)) > (not touching) for a, b in one for c, d in other)
 
-    possible = sum(apart(*pair) for pair in itertools.product(berths(3), berths(2)))
+    possible = sum(apart(*pair) for pair in itertools.product(positions(3), positions(2)))
 
     def evenness(placement):
         env = make(

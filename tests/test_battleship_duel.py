@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import plygym
 from plygym import InputError
 from plygym.envs.games.battleship.sea import MARKS
-from tests.oracles import berths, layouts
+from tests.oracles import layouts, positions
 from tests.support import at, make, pick, play, play_out, same
 
 POND = {"rows": 3, "columns": 4, "fleet": [2, 1]}
@@ -51,7 +51,7 @@ def test_the_placement_game_scores_the_attackers_shots():
     st.booleans(),
     st.integers(0, 99),
 )
-def test_a_berth_is_legal_exactly_if_the_rest_of_the_fleet_still_fits(
+def test_a_position_is_legal_exactly_if_the_rest_of_the_fleet_still_fits(
     rows, columns, fleet, touching, seed
 ):
     fleet, generator = sorted(fleet, reverse=True), np.random.default_rng(seed)
@@ -65,7 +65,7 @@ def test_a_berth_is_legal_exactly_if_the_rest_of_the_fleet_still_fits(
         return
     env.reset(seed=0)
     for ship, length in enumerate(fleet):
-        actions = {cells: action for action, cells in berths(rows, columns, length).items()}
+        actions = {cells: action for action, cells in positions(rows, columns, length).items()}
         assert set(np.flatnonzero(env.action_masks())) == {actions[each[ship]] for each in every}
         action = pick(generator, env.action_masks())
         every = [each for each in every if actions[each[ship]] == action]
@@ -85,14 +85,14 @@ def test_no_legal_placing_leads_to_a_dead_end(options):
     assert (result.illegal, result.truncated) == (0, 0)
 
 
-def test_the_classic_fleet_may_take_any_free_berth():
+def test_the_classic_fleet_may_take_any_free_position():
     env = make("battleship-placement")
     for seed in range(20):
         observation, info = env.reset(seed=seed)
         for length in env.game.options.fleet:
             free = [
                 a
-                for a, cells in berths(10, 10, length).items()
+                for a, cells in positions(10, 10, length).items()
                 if not any(observation[-3][cell] for cell in cells)
             ]
             assert np.flatnonzero(info["action_mask"]).tolist() == free

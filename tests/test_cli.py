@@ -1,26 +1,26 @@
 import pytest
 
 import plygym
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.registry import GAMES
 from tests.support import every_game
 
 
 def test_list_shows_every_game(cli):
-    assert all(entry.id in cli.text("list") for entry in CATALOGUE.values())
-    assert [game["name"] for game in cli.json("list")] == list(CATALOGUE)
+    assert all(game_spec.id in cli.text("list") for game_spec in GAMES.values())
+    assert [game["name"] for game in cli.json("list")] == list(GAMES)
 
 
 @every_game
-def test_list_shows_a_games_options_and_agents(cli, entry):
-    text, document = cli.text("list", entry.name), cli.json("list", entry.id)
-    assert all(name in text for name in [*entry.agents, *vars(entry.build({}).options)])
+def test_list_shows_a_games_options_and_agents(cli, game_spec):
+    text, document = cli.text("list", game_spec.name), cli.json("list", game_spec.id)
+    assert all(name in text for name in [*game_spec.agents, *vars(game_spec.build({}).options)])
     assert all(agent["about"] for agent in document["agents"])
 
 
 def test_bench_runs_the_ladder_and_pairs_it_with_the_best(cli):
     document = cli.json("bench", "battleship", "--episodes", 500, "--seed", 2)
     results = {each.pop("agent"): each for each in document["results"]}
-    assert list(results) == list(CATALOGUE["battleship"].ladder)
+    assert list(results) == list(GAMES["battleship"].ladder)
     assert document["best"] == "density"
     random, density = (
         plygym.evaluate("battleship", name, 500, 2) for name in ("random", "density")

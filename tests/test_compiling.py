@@ -18,7 +18,7 @@ import plygym
 from plygym.baselines.base import STREAM
 from plygym.envs.compiled.jit import kernel
 from plygym.envs.compiled.planes import mark_equal, total
-from plygym.envs.compiled.rng import any_legal, draw
+from plygym.envs.compiled.rng import any_legal, random_bits
 from tests.support import python
 
 # Prints a hash of some play in each game named, and whether anything was compiled.
@@ -41,7 +41,7 @@ print(bool(compiled.buffer))
 @kernel
 def _draws(streams, out):
     for index in range(len(out)):
-        out[index] = draw(streams[0])
+        out[index] = random_bits(streams[0])
 
 
 @kernel

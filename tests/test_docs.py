@@ -3,7 +3,7 @@ import re
 import pytest
 
 from docs.generate import refreshed
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.registry import GAMES
 from tests.support import ROOT, python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -30,6 +30,6 @@ def test_every_game_has_its_tables_and_they_are_up_to_date():
     pages = [page.read_text(encoding="utf-8") for page in PAGES]
     assert list(map(refreshed, pages)) == pages, "run `make docs`"
     assert all(
-        any(f"| `{entry.id}` | `{name}` |" in page for page in pages)
-        for name, entry in CATALOGUE.items()
+        any(f"| `{game_spec.id}` | `{name}` |" in page for page in pages)
+        for name, game_spec in GAMES.items()
     )

@@ -7,7 +7,7 @@ import pytest
 import plygym
 from tests.support import every_game
 
-GAMES = 1000
+NUM_ENVS = 1000
 LIGHT = np.indices((8, 8)).sum(axis=0) % 2 == 0
 
 
@@ -83,9 +83,11 @@ CHECKS = {
 
 @every_game
 @pytest.mark.parametrize("steps", [80_000, pytest.param(1_000_000, marks=pytest.mark.slow)])
-def test_random_play_keeps_the_invariants(entry, steps):
-    envs = gym.make_vec(entry.id, GAMES, **({"opponent": None} if entry.players == 2 else {}))
-    check = CHECKS[entry.game.removeprefix("plygym.envs.games.").partition(":")[0]]
+def test_random_play_keeps_the_invariants(game_spec, steps):
+    envs = gym.make_vec(
+        game_spec.id, NUM_ENVS, **({"opponent": None} if game_spec.players == 2 else {})
+    )
+    check = CHECKS[game_spec.game.removeprefix("plygym.envs.games.").partition(":")[0]]
     agent, (boards, info) = plygym.make_agent("random", envs), envs.reset(seed=0)
     while steps > 0:
         boards, rewards, terminated, truncated, info = envs.step(

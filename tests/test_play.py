@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 from plygym import InputError
 from plygym.envs.core.spec import Score
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.registry import GAMES
 from plygym.play import saves
 from plygym.play.match import Match
-from plygym.play.session import Sitting
+from plygym.play.session import Session
 from plygym.play.window import Window
 from tests.support import ROOT, every_game, make
 
@@ -26,8 +26,8 @@ BRIEF = {
 
 
 def new_match(name, players=None, seed=1):
-    entry = CATALOGUE[name]
-    has_opponent = entry.players == 2 or entry.score is Score.SHOTS_SURVIVED
+    game_spec = GAMES[name]
+    has_opponent = game_spec.players == 2 or game_spec.score is Score.SHOTS_SURVIVED
     return Match(
         name, dict(BRIEF.get(name, {})), seed, players or [None] + ["random"] * has_opponent
     )
@@ -39,7 +39,7 @@ def script(match):
     while not match.is_over:
         if match.awaits_person:
             moves.append(
-                match.hint("shortest-path" if match.game.entry.name == "colobok" else "random")
+                match.hint("shortest-path" if match.game.spec.name == "colobok" else "random")
             )
             match.play(match.parse(moves[-1]))
         else:
@@ -59,7 +59,7 @@ def typing(cli, monkeypatch):
 @pytest.fixture
 def window(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    yield lambda match: Window(Sitting(match, "random"), 0)
+    yield lambda match: Window(Session(match, "random"), 0)
     pygame.display.quit()
 
 
@@ -78,21 +78,25 @@ def press(window, *keys):
 
 
 @every_game
-def test_typed_moves_play_a_game_to_its_end_and_a_mistyped_one_asks_again(typing, entry, tmp_path):
-    match = new_match(entry.name)
+def test_typed_moves_play_a_game_to_its_end_and_a_mistyped_one_asks_again(
+    typing, game_spec, tmp_path
+):
+    match = new_match(game_spec.name)
     first, *rest = script(match)
     options = [f"--set={key}={value}" for key, value in match.options.items()]
     options += ["--opponent", "random"] * (len(match.players) == 2)
-    text = typing(entry.name, ["z99!", "", first, *rest, "save end.json"], "--seed", 1, *options)
+    text = typing(
+        game_spec.name, ["z99!", "", first, *rest, "save end.json"], "--seed", 1, *options
+    )
     assert "'z99!'" in text
     assert f"you {match.scores[0]:g}" in text.partition("Game over")[2]
-    assert saves.load(tmp_path / "end.json", entry.id)[0].steps == match.steps
+    assert saves.load(tmp_path / "end.json", game_spec.id)[0].steps == match.steps
 
 
 @every_game
-def test_clicks_play_a_game_to_its_end(window, entry):
-    played = new_match(entry.name)
-    shown = window(match := new_match(entry.name))
+def test_clicks_play_a_game_to_its_end(window, game_spec):
+    played = new_match(game_spec.name)
+    shown = window(match := new_match(game_spec.name))
     for move in script(played):
         while not match.awaits_person:
             shown.step()
@@ -125,7 +129,7 @@ def test_the_command_opens_the_window_and_records_agents_that_are_watched(
     step = Window.step
 
     def quit_at_the_end(window):
-        if window.sitting.match.is_over:
+        if window.session.match.is_over:
             pygame.event.post(pygame.Event(pygame.QUIT))
         step(window)
 
@@ -172,12 +176,12 @@ def test_flags_and_odds_in_minesweeper(window, typing):
     shown = window(match := new_match("minesweeper"))
     click(shown, (4, 4), pygame.BUTTON_RIGHT)
     click(shown, (4, 4))
-    assert (match.steps, shown.sitting.flags, "has a flag" in shown.message) == ([], {40}, True)
+    assert (match.steps, shown.session.flags, "has a flag" in shown.message) == ([], {40}, True)
     click(shown, (0, 0))
     plain = shown.canvas.pixels()
     press(shown, "o")
     assert not np.array_equal(shown.canvas.pixels(), plain)
-    assert np.nansum(shown.sitting.risks()) == pytest.approx(10)
+    assert np.nansum(shown.session.risks()) == pytest.approx(10)
     text = typing(
         "minesweeper", ["flag b1", "odds"], "--set=rows=1", "--set=columns=3", "--set=mines=1"
     )
@@ -191,15 +195,15 @@ def test_coloboks_keys_code_and_campaign(window):
     press(shown, "y", *"perun", "return")
     assert "not a code" in shown.message
     press(shown, "y", *"svarog", "return", *["space"] * 9, "s", "u", "l")
-    assert shown.sitting.match.steps == ["svarog", *[4] * 9]
-    assert np.array_equal(shown.sitting.match.observation[4:7], monsters)
+    assert shown.session.match.steps == ["svarog", *[4] * 9]
+    assert np.array_equal(shown.session.match.observation[4:7], monsters)
     press(shown, "n")
-    assert shown.sitting.heading() == "colobok, level 3"
+    assert shown.session.heading() == "colobok, level 3"
     shown = window(match := new_match("colobok"))
     while not match.is_over:
         press(shown, match.hint("planner").replace("wait", "space"))
     press(shown, "n")
-    assert shown.sitting.heading() == "colobok, level 2"
+    assert shown.session.heading() == "colobok, level 2"
 
 
 def test_the_duel_shows_nobody_the_other_fleet(window, typing):
@@ -222,14 +226,14 @@ def test_a_damaged_save_is_refused_and_the_game_is_kept(tmp_path, place, cut, in
     text = path.read_text()
     index = int(place * len(text))
     path.write_text(text[:index] + insertion + text[index + cut :])
-    sitting = Sitting(current := new_match("tic-tac-toe", seed=5), "random")
+    session = Session(current := new_match("tic-tac-toe", seed=5), "random")
     try:
-        sitting.load(str(path))
+        session.load(str(path))
     except InputError as error:
         assert "game.json cannot be loaded" in str(error)  # noqa: PT017
-        assert sitting.match is current
+        assert session.match is current
     else:
-        assert (sitting.match.seed, sitting.match.steps) == (saved.seed, saved.steps)
+        assert (session.match.seed, session.match.steps) == (saved.seed, saved.steps)
 
 
 def test_saving_replaces_nothing_unasked(typing, tmp_path):

@@ -7,11 +7,11 @@ import pytest
 import plygym
 from plygym.agents import runs
 from plygym.envs.core.agent import pretrained
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.registry import GAMES
 from tests.support import make, python
 
-SHIPPED = [(game, name, folder) for game in CATALOGUE for name, folder in pretrained(game).items()]
-POOL = list(CATALOGUE["prisoners-dilemma"].ladder)
+SHIPPED = [(game, name, folder) for game in GAMES for name, folder in pretrained(game).items()]
+POOL = list(GAMES["prisoners-dilemma"].ladder)
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ def test_a_shipped_agent_is_small_and_stands_beside_its_command(game, name, fold
     run = runs.read_run(folder)
     assert (folder / runs.WEIGHTS).stat().st_size < (2e6 if run.settings.algo == "td" else 1e6)
     command = shlex.split((folder / "command.txt").read_text())
-    assert run.env_id in CATALOGUE[command[command.index("train") + 1]].ids
+    assert run.env_id in GAMES[command[command.index("train") + 1]].ids
     assert ("--imitate" in command) == (run.settings.imitate is not None)
     assert plygym.evaluate(game, name, 2).illegal == 0
 
@@ -41,7 +41,7 @@ def test_a_shipped_network_beats_a_baseline(game, rival, episodes, options):
         plygym.evaluate(game, each, episodes, 7, options) for each in ("pretrained", rival)
     )
     gap = ours.minus(theirs)
-    assert gap.ci_high < 0 if CATALOGUE[game].score.lower_is_better else gap.ci_low > 0
+    assert gap.ci_high < 0 if GAMES[game].score.lower_is_better else gap.ci_low > 0
 
 
 @pytest.mark.parametrize("game", ["reversi", "draughts", "giveaway", "checkers"])
@@ -95,8 +95,8 @@ def test_tables_play_without_torch():
 
 
 def test_the_leaderboard_has_each_games_agents(cli, tmp_path, monkeypatch):
-    games = {name: CATALOGUE[name] for name in ("minesweeper", "nim")}
-    monkeypatch.setattr("plygym.arena.leaderboard.CATALOGUE", games)
+    games = {name: GAMES[name] for name in ("minesweeper", "nim")}
+    monkeypatch.setattr("plygym.arena.leaderboard.GAMES", games)
     mines, nim = cli.json("bench", "--all", "--episodes", 20, "--seed", 3)
     assert [row["agent"] for row in nim["rows"]][-3:] == ["grundy", "pretrained", "pretrained-ppo"]
     assert all(row["CPU µs a move"] > 0 for row in nim["rows"])

@@ -13,7 +13,7 @@ import plygym
 from plygym import InputError
 from plygym.baselines.search import alphabeta
 from plygym.envs.core.agent import pretrained
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.registry import GAMES
 from tests.support import ROOT, every_game, play_out
 
 EDITS = st.lists(
@@ -45,8 +45,8 @@ def works_or_is_refused(check, clean, odd):
 @every_game
 @settings(max_examples=60)
 @given(st.integers(0, 99), EDITS)
-def test_mangled_positions_and_moves(entry, seed, edits):
-    env = gym.make(entry.id, **({"opponent": None} if entry.players == 2 else {}))
+def test_mangled_positions_and_moves(game_spec, seed, edits):
+    env = gym.make(game_spec.id, **({"opponent": None} if game_spec.players == 2 else {}))
     env.reset(seed=seed)
     play_out(env, seed, seed % 3)
     assume(env.legal_moves())
@@ -68,13 +68,13 @@ def test_mangled_positions_and_moves(entry, seed, edits):
 @every_game
 @settings(max_examples=40)
 @given(st.data())
-def test_odd_options(entry, data):
-    defaults = {**vars(entry.build({}).options), "illegal": "raise"}
-    defaults |= {"seat": 0, "opening": 1} if entry.players == 2 else {}
+def test_odd_options(game_spec, data):
+    defaults = {**vars(game_spec.build({}).options), "illegal": "raise"}
+    defaults |= {"seat": 0, "opening": 1} if game_spec.players == 2 else {}
     odd = data.draw(st.dictionaries(st.sampled_from(list(defaults)), VALUES, max_size=2))
 
     def check(options):
-        env = gym.make(entry.id, **options)
+        env = gym.make(game_spec.id, **options)
         env.reset(seed=0)
         assert all(step[0] in env.observation_space for step in play_out(env, 0, 20))
 
@@ -85,14 +85,14 @@ def test_odd_options(entry, data):
     ("game", "name"),
     [
         (game, name)
-        for game, entry in CATALOGUE.items()
-        for name in entry.agents
+        for game, game_spec in GAMES.items()
+        for name in game_spec.agents
         if name != "axelrod"
     ],
 )
 def test_a_baseline_survives_an_observation_that_no_game_gives(game, name, monkeypatch):
     monkeypatch.setattr(alphabeta, "MOST_NODES", 20_000)  # A board full of kings has no end.
-    env, generator = gym.make(CATALOGUE[game].id), np.random.default_rng(0)
+    env, generator = gym.make(GAMES[game].id), np.random.default_rng(0)
     agent, highs, answers = plygym.make_agent(name, env), env.observation_space.high, 0
     for share in (0, 0.02, 0.1, 0.5, 1) * 3:
         noise = (generator.random(highs.shape) < share) * generator.integers(1, 1 + highs)
@@ -111,9 +111,9 @@ def test_a_baseline_survives_an_observation_that_no_game_gives(game, name, monke
 @every_game
 @settings(max_examples=40)
 @given(st.data(), EDITS)
-def test_mangled_agent_names(entry, data, edits):
-    name = data.draw(st.sampled_from([each for each in entry.ladder if "nodes" not in each]))
-    env, clean = gym.make(entry.id), f"{name}{':,'[':' in name]}epsilon=0.5"
+def test_mangled_agent_names(game_spec, data, edits):
+    name = data.draw(st.sampled_from([each for each in game_spec.ladder if "nodes" not in each]))
+    env, clean = gym.make(game_spec.id), f"{name}{':,'[':' in name]}epsilon=0.5"
     observation, info = env.reset(seed=0)
 
     def check(spec):

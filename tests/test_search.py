@@ -12,10 +12,10 @@ import plygym
 from plygym import InputError
 from plygym.baselines.search import alphabeta
 from plygym.baselines.search.negamax import WIN
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.registry import GAMES
 from tests.support import at, make, play_out, same
 
-SEARCHED = [name for name, entry in CATALOGUE.items() if entry.tactics]
+SEARCHED = [name for name, game_spec in GAMES.items() if game_spec.heuristics]
 
 
 def choice(agent, env, position):
@@ -239,7 +239,7 @@ def test_five_in_a_row_players_on_other_boards(spec, rows, columns, connect):
     ["reversi", "gomoku", "draughts", "giveaway", pytest.param("checkers", marks=pytest.mark.slow)],
 )
 def test_each_rung_of_a_ladder_beats_the_one_below(name):
-    for lower, upper in itertools.pairwise(CATALOGUE[name].ladder):
+    for lower, upper in itertools.pairwise(GAMES[name].ladder):
         assert plygym.evaluate(name, upper, 60, env_kwargs={"opponent": lower}).scores.mean() >= 0.6
 
 

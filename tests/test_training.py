@@ -197,10 +197,10 @@ def test_cuda_trains_or_is_refused_by_name(cli):
 
 
 @every_game
-def test_every_games_preset_trains_and_its_run_plays(entry, tmp_path):
-    options = train(tmp_path, entry.name, {"steps": 1, "envs": 4, "rollout": 2})
+def test_every_games_preset_trains_and_its_run_plays(game_spec, tmp_path):
+    options = train(tmp_path, game_spec.name, {"steps": 1, "envs": 4, "rollout": 2})
     assert runs.read_checkpoint(tmp_path).steps == 8
-    assert plygym.evaluate(entry.id, tmp_path, 2, env_kwargs=options).illegal == 0
+    assert plygym.evaluate(game_spec.id, tmp_path, 2, env_kwargs=options).illegal == 0
 
 
 @pytest.mark.parametrize(
@@ -260,14 +260,14 @@ def test_sb3s_other_algorithms_learn_and_resume(cli, algo):
 
 @pytest.mark.parametrize("teacher", ["density", "posterior:samples=20"])
 def test_imitation_learns_a_teachers_play_and_the_results_say_so(cli, teacher):
-    lessons = "--imitate", teacher, "--imitation", 0.9, "--minibatch", 64, "--envs", 8
+    imitation = "--imitate", teacher, "--imitation", 0.9, "--minibatch", 64, "--envs", 8
     document = cli.json(
-        "train", "battleship", *SETS, *lessons, "--steps", 25_000, "--episodes", 300
+        "train", "battleship", *SETS, *imitation, "--steps", 25_000, "--episodes", 300
     )
     results = {each["agent"]: each for each in document["results"]}
-    pupil = results["trained (battleship-1)"]
-    assert pupil["mean"] < results["hunt-random"]["mean"]
-    assert f"imitation of {teacher}, then maskable-ppo" in pupil["about"]
+    student = results["trained (battleship-1)"]
+    assert student["mean"] < results["hunt-random"]["mean"]
+    assert f"imitation of {teacher}, then maskable-ppo" in student["about"]
 
 
 def test_a_symmetric_agent_plays_a_turned_board_in_the_turned_way(tmp_path):

@@ -7,7 +7,7 @@ from plygym.agents import runs
 from plygym.agents.algorithms.td.shapes import design_for
 from plygym.agents.algorithms.td.tables import build_tables, look, summed
 from plygym.envs.compiled.jit import kernel
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.registry import GAMES
 from tests.support import make, play_out, train
 
 
@@ -46,7 +46,7 @@ def test_td_repeats_by_seed_resumes_and_meets_every_rung(cli, tmp_path):
         (tmp_path / each["run"] / runs.WEIGHTS).read_bytes() for each in documents
     )
     assert first == again != other
-    assert [each["opponent"] for each in documents[0]["against"]] == list(CATALOGUE["nim"].ladder)
+    assert [each["opponent"] for each in documents[0]["against"]] == list(GAMES["nim"].ladder)
     assert cli.json(*brief, "--resume", "--steps", 8000)["steps"] >= 8000
     assert "plays itself" in cli.refusal(*brief, "--opponent", "grundy")
     assert "option 'width'" in cli.refusal("bench", "nim", "runs/nim-1:width=2")
@@ -56,7 +56,7 @@ def test_td_repeats_by_seed_resumes_and_meets_every_rung(cli, tmp_path):
 
 @kernel
 def _value(tables):
-    return summed(tables, look(tables, 0), tables.entries[0])
+    return summed(tables, look(tables, 0), tables.game_specs[0])
 
 
 @pytest.mark.parametrize(

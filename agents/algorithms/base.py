@@ -16,7 +16,7 @@ from plygym.agents import runs
 from plygym.agents.folders import training_in
 from plygym.agents.logs import logger_in
 from plygym.agents.runs import Checkpoint, Run, Tensors
-from plygym.arena.evaluation import evaluate, match_setup
+from plygym.arena.evaluation import evaluate, match_config
 from plygym.arena.portable import Portable
 from plygym.envs.compiled.stopping import Stopped, check_stop, stopping_if
 from plygym.envs.core.agent import Agent, AgentSpec
@@ -38,8 +38,8 @@ class Trainer(ABC):
         self.run, self.folder = run, folder
         self.options = run.measured_options()
         # What cannot be measured is not worth training.
-        setup = match_setup(run.env_id, self.options)
-        self.game, self.opening = setup.game, setup.opening
+        config = match_config(run.env_id, self.options)
+        self.game, self.opening = config.game, config.opening
         saved = runs.read_checkpoint(folder) if resume else None
         self.steps = saved.steps if saved else 0
         self.notes: Tensors = {"curve": np.zeros((0, 2)), **(saved.notes if saved else {})}
@@ -86,7 +86,7 @@ class Trainer(ABC):
         """Report, and save now and then. `score` is that of the latest episodes of training."""
         curve, total = self.notes["curve"], self.run.settings.steps
         # The opponents of a match change as the agent learns, so its curve has a fixed one.
-        is_match = self.game.entry.score is Score.POINTS
+        is_match = self.game.spec.score is Score.POINTS
         if is_match:
             score = curve[-1, 1] if len(curve) else None
         due = (curve[-1, 0] if len(curve) else 0) + max(total // _POINTS, _FEWEST_STEPS_A_POINT)

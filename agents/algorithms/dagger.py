@@ -1,6 +1,6 @@
 """Learning from a teacher's play, on fresh games and with no replay.
 
-The pupil moves in half of the games, so that it also learns the positions that its own mistakes
+The student moves in half of the games, so that it also learns the positions that its own mistakes
 lead to. A teacher with `odds` rates every action at once, which teaches far more than its choice.
 """
 
@@ -23,12 +23,12 @@ _SHARPNESS = 4.0  # The policy's logits over the odds' logits: it should favour 
 _WEIGHT_OF_CHOICE = 0.003  # Beside the odds, the choice need only break their ties.
 
 
-class Lessons:
+class DAgger:
     def __init__(self, env_id: str, options: dict[str, Any], settings: Settings, seed: int) -> None:
         self.env = GameVectorEnv(env_id, settings.minibatch, AutoresetMode.SAME_STEP, **options)
         self.teacher = resolve(settings.imitate, self.env.game.briefing())
         self.slots, self.seeds = np.arange(settings.minibatch), np.random.default_rng(seed)
-        self.is_pupils = self.slots % 2 == 0
+        self.is_students = self.slots % 2 == 0
         self.scores: deque[float] = deque(maxlen=1000)
         self.observations, info = self.env.reset(seed=first_seed(Job.TRAINING, seed, 1))
         self.masks = info["action_mask"]
@@ -38,7 +38,7 @@ class Lessons:
         self.teacher.start(slots, self.seeds.integers(2**64, size=len(slots), dtype=np.uint64))
 
     def score(self) -> float | None:
-        """The pupil's mean in its latest games."""
+        """The student's mean in its latest games."""
         return float(np.mean(self.scores)) if self.scores else None
 
     def teach(self, network: Network, optimizer: torch.optim.Optimizer) -> int:
@@ -61,10 +61,10 @@ class Lessons:
         torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5)
         optimizer.step()
 
-        actions = np.where(self.is_pupils, masked.argmax(1).cpu().numpy(), shown)
+        actions = np.where(self.is_students, masked.argmax(1).cpu().numpy(), shown)
         self.observations, _, terminated, truncated, info = self.env.step(actions)
         self.masks, over = info["action_mask"], terminated | truncated
         if over.any():
-            self.scores.extend(info["final_info"]["score"][over & self.is_pupils].tolist())
+            self.scores.extend(info["final_info"]["score"][over & self.is_students].tolist())
             self._start(over.nonzero()[0])
         return len(self.slots)

@@ -12,11 +12,11 @@ from stable_baselines3.common.utils import get_device
 
 from plygym.agents.algorithms import policy
 from plygym.agents.algorithms.base import Trainer
-from plygym.agents.algorithms.dagger import Lessons
+from plygym.agents.algorithms.dagger import DAgger
 from plygym.agents.algorithms.isolation import isolated
 from plygym.agents.network import Network, build_network, load_weights
 from plygym.agents.network_player import NetworkPlayer, sampler_for
-from plygym.agents.opponents import Ladder, PastSelves
+from plygym.agents.opponents import Ladder, SelfPlayPool
 from plygym.agents.runs import Checkpoint, Tensors
 from plygym.agents.settings import Settings
 from plygym.agents.vec_env import GameVecEnv
@@ -90,11 +90,11 @@ class NetworkTrainer(Trainer):
         if options.get("opponent") == "ladder":
             options["opponent"] = Ladder(game, int(self.notes.get("rung", 0)))
         elif options.get("opponent") == "self":
-            options["opponent"] = PastSelves(self.network, self.seed)
+            options["opponent"] = SelfPlayPool(self.network, self.seed)
         self.opponent = options.get("opponent")
-        self.lessons = None
+        self.dagger = None
         if settings.imitate is not None:
-            self.lessons = Lessons(run.env_id, options, settings, self.seed)
+            self.dagger = DAgger(run.env_id, options, settings, self.seed)
         env = GameVecEnv(run.env_id, settings.envs, **options)
         self.model = _model(
             settings, env, self.network, learning_rate=self._rate, seed=self.seed, device=place
@@ -128,7 +128,7 @@ class NetworkTrainer(Trainer):
 
     def at_each_point(self) -> None:
         opponent = self.opponent
-        if isinstance(opponent, PastSelves):
+        if isinstance(opponent, SelfPlayPool):
             opponent.add(self.network)
         elif isinstance(opponent, Ladder) and self.score_against(opponent.top) >= _SCORE_TO_CLIMB:
             self.notes["rung"] = np.array(opponent.climb())
@@ -138,18 +138,18 @@ class NetworkTrainer(Trainer):
         # does not hand them back to the system to be faulted in again.
         np.empty(30 << 20, np.uint8)
         with isolated(self.seed, self.device):
-            if self.lessons:
-                self._imitate(self.lessons)
+            if self.dagger:
+                self._imitate(self.dagger)
             if self.steps < self.run.settings.steps:
                 self._reinforce()
 
-    def _imitate(self, lessons: Lessons) -> None:
+    def _imitate(self, dagger: DAgger) -> None:
         last_step = self.run.last_imitation_step()
         while self.steps < last_step:
             for group in self.optimizer.param_groups:
                 group["lr"] = self.run.settings.learning_rate * (1 - self.steps / last_step)
-            self.steps += lessons.teach(self.network, self.optimizer)
-            self.tick(lessons.score())
+            self.steps += dagger.teach(self.network, self.optimizer)
+            self.tick(dagger.score())
 
     def _reinforce(self) -> None:
         model, watcher, every = self.model, _Watcher(self), 4

@@ -11,7 +11,7 @@ from plygym.cli.reporting import Findings, Replay, measuring
 from plygym.envs.core.errors import InputError, import_extra
 from plygym.envs.core.files import check_writable, write_whole
 from plygym.envs.core.options import parse_pairs
-from plygym.envs.registry import CATALOGUE, find_game
+from plygym.envs.registry import GAMES, find_game
 
 _LEADERBOARD = Path("docs", "leaderboard.md")
 
@@ -36,13 +36,13 @@ def bench(
             raise InputError("--all takes no GAME, --set or --workers")
         return _leaderboard(episodes, seed)
     if game is None:
-        raise InputError(f"give a GAME or --all; the games are: {', '.join(CATALOGUE)}")
+        raise InputError(f"give a GAME or --all; the games are: {', '.join(GAMES)}")
     # Imported here so that `plygym --help` and `plygym list` start without Numba.
     from plygym.arena.comparison import compare
 
-    entry, given = find_game(game)[0], parse_pairs(options or [])
-    specs = {name: name for name in agents or entry.ladder}
-    with counting(game, (episodes or entry.episodes) * len(specs)) as advance:
+    game_spec, given = find_game(game)[0], parse_pairs(options or [])
+    specs = {name: name for name in agents or game_spec.ladder}
+    with counting(game, (episodes or game_spec.episodes) * len(specs)) as advance:
         document, tables = compare(game, specs, episodes, seed, given, workers, advance)
     return Findings(
         f"{game}: agents compared",
@@ -58,7 +58,7 @@ def _leaderboard(episodes: int | None, seed: int) -> Findings:
     import_extra("plygym.agents.network", "train", "the leaderboard")
     _LEADERBOARD.parent.mkdir(exist_ok=True)
     check_writable(_LEADERBOARD)
-    with counting("games", len(CATALOGUE)) as advance:
+    with counting("games", len(GAMES)) as advance:
         tables = leaderboard(episodes, seed, advance)
     command = f"plygym bench --all --seed {seed}" + f" --episodes {episodes}" * bool(episodes)
     write_whole(_LEADERBOARD, as_markdown(tables, command).encode())

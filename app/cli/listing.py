@@ -11,8 +11,8 @@ from plygym.arena.reporting.tables import PROSE, Table
 from plygym.cli import flags
 from plygym.cli.output import print_json, print_table
 from plygym.envs.core.agent import agent_factory, agent_names, pretrained
-from plygym.envs.core.spec import Entry, Score
-from plygym.envs.registry import CATALOGUE, find_game
+from plygym.envs.core.spec import GameSpec, Score
+from plygym.envs.registry import GAMES, find_game
 
 _TWO_PLAYER_OPTIONS: list[dict[str, Any]] = [
     {"name": "opponent", "default": "random", "help": "any agent; none to move for both sides"},
@@ -27,8 +27,13 @@ def list_games(
     """List the games, or one game's options and agents."""
     if game is None:
         games = [
-            {"name": entry.name, "id": entry.id, "players": entry.players, "about": entry.about}
-            for entry in CATALOGUE.values()
+            {
+                "name": game_spec.name,
+                "id": game_spec.id,
+                "players": game_spec.players,
+                "about": game_spec.about,
+            }
+            for game_spec in GAMES.values()
         ]
         if json:
             print_json(games)
@@ -36,19 +41,21 @@ def list_games(
             columns = {"name": "", "id": "", "players": "d", "about": PROSE}
             print_table(Table("Games", columns, [list(each.values()) for each in games]))
         return
-    entry, registered = find_game(game)
-    options = game_options(entry, registered)
-    agents = [_agent(entry.name, name) for name in agent_names(entry.name)]
+    game_spec, registered = find_game(game)
+    options = game_options(game_spec, registered)
+    agents = [_agent(game_spec.name, name) for name in agent_names(game_spec.name)]
     agents += [
         {"name": name, "about": "A trained agent that ships with plygym.", "options": []}
-        for name in pretrained(entry.name)
+        for name in pretrained(game_spec.name)
     ]
     if json:
-        print_json({"id": entry.id, "options": options, "agents": agents, "ladder": entry.ladder})
+        print_json(
+            {"id": game_spec.id, "options": options, "agents": agents, "ladder": game_spec.ladder}
+        )
         return
     rows = [(each["name"], as_typed(each["default"]), each["help"]) for each in options]
     columns = {"default": "", "meaning": PROSE}
-    print_table(Table(f"{entry.id}: {entry.about}", {"option": "", **columns}, rows))
+    print_table(Table(f"{game_spec.id}: {game_spec.about}", {"option": "", **columns}, rows))
     rows = []
     for agent in agents:
         rows.append((agent["name"], "", agent["about"]))
@@ -59,17 +66,17 @@ def list_games(
         ]
     note = (
         "Give options as name:option=value,option=value. Every baseline also takes epsilon, its "
-        f"share of random moves.\nLadder: {', '.join(entry.ladder)}"
+        f"share of random moves.\nLadder: {', '.join(game_spec.ladder)}"
     )
     print_table(Table("Agents", {"agent": "", **columns}, rows, note))
 
 
-def game_options(entry: Entry, registered: dict[str, Any]) -> list[dict[str, Any]]:
+def game_options(game_spec: GameSpec, registered: dict[str, Any]) -> list[dict[str, Any]]:
     """Each option's name, default and help."""
-    options = _options(resolve_name(entry.game), {**entry.defaults, **registered})
-    if entry.score is Score.SHOTS_SURVIVED:
+    options = _options(resolve_name(game_spec.game), {**game_spec.defaults, **registered})
+    if game_spec.score is Score.SHOTS_SURVIVED:
         options.append({"name": "opponent", "default": "random", "help": "any agent of battleship"})
-    return options + _TWO_PLAYER_OPTIONS * (entry.players == 2)
+    return options + _TWO_PLAYER_OPTIONS * (game_spec.players == 2)
 
 
 def _agent(game: str, name: str) -> dict[str, Any]:

@@ -11,9 +11,9 @@ from plygym.cli import flags
 from plygym.cli.output import announce_compiling, say
 from plygym.envs.core.errors import InputError, import_extra
 from plygym.envs.core.files import check_writable, write_whole
-from plygym.envs.core.options import number, parse_pairs, whole
+from plygym.envs.core.options import check_float, check_int, parse_pairs
 from plygym.envs.core.seeds import checked_seed
-from plygym.envs.core.spec import Entry, Score
+from plygym.envs.core.spec import GameSpec, Score
 from plygym.envs.registry import find_game
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def play(
     ] = 0.35,
 ) -> None:
     """Play against an agent or a person, or watch agents play."""
-    entry, registered = find_game(game)
+    game_spec, registered = find_game(game)
     if load and (options or opponent or (agent, seat, seed) != (_PERSON, None, None)):
         raise InputError("a saved game brings its own options, players and seed")
     if record:
@@ -65,10 +65,10 @@ def play(
     announce_compiling()
     from plygym.play import saves
     from plygym.play.match import Match
-    from plygym.play.session import Sitting
+    from plygym.play.session import Session
 
     if load:
-        match, marks = saves.load(load, entry.id)
+        match, marks = saves.load(load, game_spec.id)
     else:
         given = {**registered, **parse_pairs(options or [])}
         opponent, seat = (
@@ -76,40 +76,46 @@ def play(
             given.get("seat") if seat is None else seat,
         )
         given = {name: value for name, value in given.items() if name not in ("opponent", "seat")}
-        if entry.name == "colobok" and not given.keys() & {"rows", "columns", "monsters"}:
+        if game_spec.name == "colobok" and not given.keys() & {"rows", "columns", "monsters"}:
             given.setdefault("level", 1)
         seed = secrets.randbelow(10**9) if seed is None else checked_seed(seed)
-        match, marks = Match(entry.id, given, seed, _players(entry, agent, opponent, seat)), set()
-    sitting = Sitting(match, hint or entry.ladder[-1], marks, load)
-    match.check_agent(sitting.adviser)
+        match, marks = (
+            Match(game_spec.id, given, seed, _players(game_spec, agent, opponent, seat)),
+            set(),
+        )
+    session = Session(match, hint or game_spec.ladder[-1], marks, load)
+    match.check_agent(session.adviser)
     try:
         if text:
             from plygym.play.terminal import Terminal
 
-            Terminal(sitting).run()
+            Terminal(session).run()
         else:
             from plygym.play.window import Window
 
-            Window(sitting, number("delay", delay, 0, 60)).run()
+            Window(session, check_float("delay", delay, 0, 60)).run()
     finally:
         if record:
-            _record(sitting.match, record)
+            _record(session.match, record)
 
 
-def _players(entry: Entry, agent: str, opponent: Any, seat: Any) -> list[str | None]:
-    if entry.players == 1 and seat is not None:
-        raise InputError(f"{entry.name} has no seats to choose from")
+def _players(game_spec: GameSpec, agent: str, opponent: Any, seat: Any) -> list[str | None]:
+    if game_spec.players == 1 and seat is not None:
+        raise InputError(f"{game_spec.name} has no seats to choose from")
     if not isinstance(opponent, str | None):
         raise InputError(f"the opponent must be one agent's name or {_PERSON}, not {opponent!r}")
     specs = [agent]
-    if entry.score is Score.SHOTS_SURVIVED:
+    if game_spec.score is Score.SHOTS_SURVIVED:
         specs.append(opponent or "density")
-    elif entry.players == 2:
+    elif game_spec.players == 2:
         specs.insert(
-            1 - whole("seat", seat or 0, 0, 1), opponent or entry.ladder[len(entry.ladder) // 2]
+            1 - check_int("seat", seat or 0, 0, 1),
+            opponent or game_spec.ladder[len(game_spec.ladder) // 2],
         )
     elif opponent:
-        raise InputError(f"{entry.name} is played alone; --agent lets you watch an agent play it")
+        raise InputError(
+            f"{game_spec.name} is played alone; --agent lets you watch an agent play it"
+        )
     return [None if spec == _PERSON else spec for spec in specs]
 
 

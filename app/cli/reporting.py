@@ -14,7 +14,7 @@ from typing import IO, TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
-from plygym.arena.context import Measurement, Venue, held_at
+from plygym.arena.context import Measurement, RunContext, running_in
 from plygym.arena.reporting.tables import Table
 from plygym.cli import flags
 from plygym.cli.output import announce_compiling, print_json, print_table
@@ -118,12 +118,12 @@ def _run(
         import_extra("plygym.arena.reporting.plots", "viz", "--plot").check_kind(plot)
     announce_compiling()
     with ExitStack() as stack:
-        place = Venue(stack.enter_context(_cluster(scheduler)) if scheduler else None)
+        place = RunContext(stack.enter_context(_cluster(scheduler)) if scheduler else None)
         if scores:
             file = stack.enter_context(replacing(scores, "w", encoding="utf-8", newline=""))
             csv.writer(file).writerow(_HEADERS)
-            place = place._replace(witness=partial(_write_scores, file))
-        with held_at(place):
+            place = place._replace(on_result=partial(_write_scores, file))
+        with running_in(place):
             findings = command()
     if as_json:
         tables = [table.document() for table in findings.tables]
@@ -159,7 +159,7 @@ def _as_text(name: str) -> str:
 
 def _write_scores(file: IO[str], measurement: Measurement) -> None:
     agent, options, seed, result = measurement
-    same = result.entry.name, _as_text(str(agent)), json.dumps(options, default=str), seed
+    same = result.spec.name, _as_text(str(agent)), json.dumps(options, default=str), seed
     seats = result.match.seats.tolist() if result.match else repeat("")
     rows = zip(range(len(result.scores)), seats, result.scores.tolist(), strict=False)
     csv.writer(file).writerows((*same, *row) for row in rows)

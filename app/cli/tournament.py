@@ -26,18 +26,18 @@ def tournament(
     """Play all against all from both seats, and rate them."""
     from plygym.arena.tournament import tournament as play
 
-    entry, given = find_game(game)[0], parse_pairs(options or [])
-    names = agents or entry.ladder
-    episodes = entry.episodes if episodes is None else episodes
+    game_spec, given = find_game(game)[0], parse_pairs(options or [])
+    names = agents or game_spec.ladder
+    episodes = game_spec.episodes if episodes is None else episodes
     with counting(game, math.comb(len(names), 2) * episodes) as advance:
         played = play(game, names, episodes, seed, given, workers=workers, progress=advance)
     standings = played.standings()
     document = {
-        "game": entry.id,
+        "game": game_spec.id,
         "options": given,
         "seed": seed,
         "episodes": episodes,
-        "score": entry.score.value,
+        "score": game_spec.score.value,
         "standings": standings,
         "agents": played.agents,
         "scores": played.scores.tolist(),

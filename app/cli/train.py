@@ -14,14 +14,14 @@ import typer
 
 from plygym.agents.presets import preset
 from plygym.agents.settings import GROWING_OPPONENTS, Settings, combine
-from plygym.arena.context import Venue, held_at, spread, venue
+from plygym.arena.context import RunContext, run_context, running_in, spread
 from plygym.cli import flags
 from plygym.cli.output import counting, progress_bar, say
 from plygym.cli.reporting import Findings, Replay, measuring
 from plygym.envs.core.errors import InputError, import_extra
-from plygym.envs.core.options import parse_pairs, read_toml, whole
+from plygym.envs.core.options import check_int, parse_pairs, read_toml
 from plygym.envs.core.seeds import checked_seed
-from plygym.envs.core.spec import Entry
+from plygym.envs.core.spec import GameSpec
 from plygym.envs.registry import find_game
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def train(
 
     Flags override the --config file, which overrides the game's preset.
     """
-    entry, registered = find_game(game)
+    game_spec, registered = find_game(game)
     given = {name: value for name, value in settings.items() if value is not None}
     pairs = [*(options or []), *([f"opponent={opponent}"] if opponent else [])]
     layers = [
@@ -84,7 +84,7 @@ def train(
         {**given, "env": parse_pairs(pairs)},
     ]
     chosen, env_options = combine(
-        preset(entry.name, given.get("algo", layers[1].get("algo"))), *layers
+        preset(game_spec.name, given.get("algo", layers[1].get("algo"))), *layers
     )
     if resume and overwrite:
         raise InputError("--resume and --overwrite exclude each other")
@@ -96,24 +96,25 @@ def train(
     from plygym.arena.reporting.plots import save_plots
 
     if episodes is not None:
-        whole("episodes", episodes, 1, MOST_EPISODES)
+        check_int("episodes", episodes, 1, MOST_EPISODES)
     wanted = _seeds_by_folder(seed, seeds)
     if resume:
-        held = _resumed(entry, out, wanted, layers, device)
+        held = _resumed(game_spec, out, wanted, layers, device)
     else:
         planned = {
-            name: runs.Run(entry.id, env_options, chosen, own or 0) for name, own in wanted.items()
+            name: runs.Run(game_spec.id, env_options, chosen, own or 0)
+            for name, own in wanted.items()
         }
-        held = _begun(entry, out, planned, overwrite, device)
+        held = _begun(game_spec, out, planned, overwrite, device)
     with held as (top, paths):
-        to_go_on = f"plygym train {entry.name} --resume --out {shlex.quote(str(top))}"
+        to_go_on = f"plygym train {game_spec.name} --resume --out {shlex.quote(str(top))}"
         _learn(paths, device, to_go_on)
-        total = matches_to_play(entry, len(paths)) * (episodes or entry.episodes)
+        total = matches_to_play(game_spec, len(paths)) * (episodes or game_spec.episodes)
         with counting("measuring", total) as advance:
             document, tables = outcome(paths, episodes, advance)
         save_plots(tables[-1:], top / folders.CURVES)
         document = {"run": str(top), "steps": runs.read_checkpoint(paths[-1]).steps, **document}
-    replay = Replay(entry.id, paths[-1], 0, document["options"])
+    replay = Replay(game_spec.id, paths[-1], 0, document["options"])
     return Findings(f"{game}: training", tables, replay, document)
 
 
@@ -124,25 +125,25 @@ def _seeds_by_folder(seed: int | None, seeds: int | None) -> dict[str, int | Non
     first = None if seed is None else checked_seed(seed)
     if seeds is None:
         return {ITSELF: first}
-    numbers = range(first or 0, (first or 0) + whole("seeds", seeds, 1, _MOST_SEEDS))
+    numbers = range(first or 0, (first or 0) + check_int("seeds", seeds, 1, _MOST_SEEDS))
     return {f"seed-{number}": number for number in numbers}
 
 
 def _checked(run: "Run", folder: Path, device: str, resume: bool) -> "Trainer":
     from plygym.agents.algorithms.base import make_trainer
 
-    return make_trainer(run, folder, "cpu" if venue().executor else device, resume)
+    return make_trainer(run, folder, "cpu" if run_context().executor else device, resume)
 
 
 @contextmanager
 def _begun(
-    entry: Entry, out: Path | None, planned: dict[str, "Run"], overwrite: bool, device: str
+    game_spec: GameSpec, out: Path | None, planned: dict[str, "Run"], overwrite: bool, device: str
 ) -> Iterator[tuple[Path, list[Path]]]:
     """Write new runs, and hold their folder."""
     from plygym.agents import folders
 
     def next_free() -> Path:
-        return folders.numbered_folders(_ROOT, entry.name)[-1]
+        return folders.numbered_folders(_ROOT, game_spec.name)[-1]
 
     top = out or next_free()
     later = (_checked(run, top, device, False).checkpoint() for run in planned.values())
@@ -153,7 +154,7 @@ def _begun(
 
 @contextmanager
 def _resumed(
-    entry: Entry,
+    game_spec: GameSpec,
     out: Path | None,
     wanted: dict[str, int | None],
     layers: list[dict[str, Any]],
@@ -162,9 +163,9 @@ def _resumed(
     """Hold the folder of stored runs, and give them the steps that were asked for."""
     from plygym.agents import folders, runs
 
-    *earlier, _ = folders.numbered_folders(_ROOT, entry.name)
+    *earlier, _ = folders.numbered_folders(_ROOT, game_spec.name)
     if out is None and not earlier:
-        raise InputError(f"there is no run of {entry.name} in {_ROOT}; name one with --out")
+        raise InputError(f"there is no run of {game_spec.name} in {_ROOT}; name one with --out")
     top = out or earlier[-1]
     if not folders.seed_folders(top) and not (top / runs.INCOMING).is_dir():
         runs.read_run(top)  # Not even a lock goes into a stranger's folder.
@@ -174,7 +175,7 @@ def _resumed(
         planned, is_longer = {}, False
         for name, seed in wanted.items():
             stored, checkpoint = runs.read_whole(top / name)
-            run = planned[name] = _continued(stored, checkpoint.steps, entry, seed, layers)
+            run = planned[name] = _continued(stored, checkpoint.steps, game_spec, seed, layers)
             _checked(run, top / name, device, True)
             is_longer |= run != stored and run.settings.steps > checkpoint.steps
         folders.check_alike(planned)
@@ -184,7 +185,7 @@ def _resumed(
 
 
 def _continued(
-    run: "Run", steps_done: int, entry: Entry, seed: int | None, layers: list[dict[str, Any]]
+    run: "Run", steps_done: int, game_spec: GameSpec, seed: int | None, layers: list[dict[str, Any]]
 ) -> "Run":
     """The stored run, with the steps that were asked for. Nothing else may change."""
     settings, options = combine({**asdict(run.settings), "env": run.env_options}, *layers)
@@ -193,7 +194,7 @@ def _continued(
         {"game": own.id, "seed": run.seed, **asdict(run.settings)} | registered | run.env_options
     )
     asked = {
-        "game": entry.id,
+        "game": game_spec.id,
         "seed": run.seed if seed is None else seed,
         **asdict(settings),
         **options,
@@ -214,13 +215,13 @@ def _continued(
 def _learn(folders: list[Path], device: str, to_go_on: str) -> None:
     from plygym.agents.algorithms.base import finish_run
     from plygym.agents.runs import read_checkpoint, read_run
-    from plygym.arena.evaluation import match_setup
+    from plygym.arena.evaluation import match_config
     from plygym.arena.portable import portable
 
-    if executor := venue().executor:
+    if executor := run_context().executor:
         say(f"Training {len(folders)} runs on the cluster")
         run = read_run(folders[0])
-        game = match_setup(run.env_id, run.measured_options()).game
+        game = match_config(run.env_id, run.measured_options()).game
         sent = portable(game, run.env_options, run.settings.imitate, GROWING_OPPONENTS)
         jobs = [(folder.resolve(), device, None, sent) for folder in folders]
         try:
@@ -235,7 +236,7 @@ def _learn(folders: list[Path], device: str, to_go_on: str) -> None:
         total, steps = read_run(folder).settings.steps, read_checkpoint(folder).steps
         say(f"Training from step {steps:,} to {total:,} in {folder}")
         try:
-            with progress_bar() as bar, held_at(Venue()):
+            with progress_bar() as bar, running_in(RunContext()):
                 task = bar.add_task("training", total=total, completed=steps)
 
                 def show(

@@ -9,7 +9,7 @@ import numpy as np
 
 from plygym.envs.compiled.bits import Array
 from plygym.envs.core.agent import Agent, resolve
-from plygym.envs.core.engine import Batch, Setup
+from plygym.envs.core.engine import Batch, EnvConfig
 from plygym.envs.core.errors import InputError
 from plygym.envs.core.game import Record
 from plygym.envs.core.seeds import Job, first_seed, fold
@@ -47,12 +47,14 @@ class Match:
         steps: Sequence[Step] = (),
     ) -> None:
         """`players` has an agent's spec for each seat, or None for a person."""
-        self._setup = replace(Setup.parse(name, options), opponent=None, seat=NOBODY, strict=True)
-        self.game, self.options = self._setup.game, options
+        self._config = replace(
+            EnvConfig.parse(name, options), opponent=None, seat=NOBODY, strict=True
+        )
+        self.game, self.options = self._config.game, options
         self.seed, self.players = seed, list(players)
-        self._has_attacker = self.game.entry.score is Score.SHOTS_SURVIVED
-        if len(self.players) != self.game.entry.players + self._has_attacker:
-            raise InputError(f"{self.game.entry.name} is not played by {len(self.players)}")
+        self._has_attacker = self.game.spec.score is Score.SHOTS_SURVIVED
+        if len(self.players) != self.game.spec.players + self._has_attacker:
+            raise InputError(f"{self.game.spec.name} is not played by {len(self.players)}")
         self._minds: dict[tuple[int, str], _Mind] = {}
         for seat, spec in enumerate(self.players):
             if spec is not None:
@@ -78,7 +80,7 @@ class Match:
 
     def _retrace(self, steps: Sequence[Step]) -> Iterator[None]:
         """Begin again, and pause before each step and after the last."""
-        self._batch = Batch(self._setup, 1)
+        self._batch = Batch(self._config, 1)
         self._batch.seed(_SLOT, fold(self.seed))
         self._batch.restart(_SLOT)
         self.steps: list[Step] = []
@@ -121,7 +123,7 @@ class Match:
 
     @property
     def scores(self) -> list[float]:
-        return list(self._batch.states["score"][0, : self.game.entry.players].tolist())
+        return list(self._batch.states["score"][0, : self.game.spec.players].tolist())
 
     @property
     def viewer(self) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 
 from plygym.envs.core.errors import InputError
 from plygym.envs.core.files import write_whole
-from plygym.envs.core.options import read_text, whole
+from plygym.envs.core.options import check_int, read_text
 from plygym.envs.core.seeds import checked_seed
 from plygym.envs.registry import find_game
 from plygym.play.match import Match
@@ -42,7 +42,7 @@ def save(path: Path, match: Match, flags: set[int]) -> None:
         raise InputError(f"{path} exists and is not a saved game; choose another name") from None
     fields = {
         _MARK: FORMAT,
-        "game": match.game.entry.id,
+        "game": match.game.spec.id,
         "options": match.options,
         "seed": match.seed,
         "players": match.players,
@@ -76,7 +76,7 @@ def load(path: Path, env_id: str) -> tuple[Match, set[int]]:
         if fields["check"] != _check(match):
             raise InputError("its steps do not lead to the position that was saved")
         return match, {
-            whole("a flag", cell, 0, match.game.actions - 1)
+            check_int("a flag", cell, 0, match.game.actions - 1)
             for cell in _list_of(fields, "flags", int)
         }
     except (ValueError, KeyError, TypeError, RecursionError) as error:

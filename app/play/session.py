@@ -13,14 +13,14 @@ from plygym.play import saves
 from plygym.play.match import Match
 
 
-class Sitting:
+class Session:
     def __init__(
         self, match: Match, adviser: str, flags: set[int] | None = None, file: Path | None = None
     ) -> None:
         self.match, self.adviser, self.flags, self.file = match, adviser, flags or set(), file
-        self.entry = match.game.entry
-        self.has_mines = self.entry.name.startswith("minesweeper")
-        self.has_codes = self.entry.name == "colobok"
+        self.spec = match.game.spec
+        self.has_mines = self.spec.name.startswith("minesweeper")
+        self.has_codes = self.spec.name == "colobok"
 
     def move(self, text: str) -> str:
         actions = self.match.parse(text)
@@ -48,7 +48,7 @@ class Sitting:
         match, options = self.match, dict(self.match.options)
         if self._levels_left():
             options["level"] += 1
-        self.match, self.flags = Match(self.entry.id, options, match.seed + 1, match.players), set()
+        self.match, self.flags = Match(self.spec.id, options, match.seed + 1, match.players), set()
         self.file = None  # A save of the last game stays as it is.
         return self.heading()
 
@@ -57,12 +57,12 @@ class Sitting:
         options = self.match.options
         if not isinstance(options.get("level"), int) or not self.match.scores[0]:
             return 0
-        campaign: Any = self.entry.build({"campaign": options.get("campaign") or "default"})
+        campaign: Any = self.spec.build({"campaign": options.get("campaign") or "default"})
         return len(campaign.levels) - int(options["level"])
 
     def heading(self) -> str:
         level = self.match.options.get("level")
-        return self.entry.name + f", level {level}" * isinstance(level, int)
+        return self.spec.name + f", level {level}" * isinstance(level, int)
 
     def names(self) -> list[str]:
         if self.match.players == [None, None]:
@@ -75,13 +75,13 @@ class Sitting:
             f"{name} {score:g}" for name, score in zip(names, self.match.scores, strict=False)
         )
         more = " A new game is the next level." * bool(self._levels_left())
-        return f"Game over; {self.entry.score.value}: {scores}.{more}"
+        return f"Game over; {self.spec.score.value}: {scores}.{more}"
 
     def _numbered_saves(self) -> list[Path]:
         """The saves with default names in this folder, and then the first free name."""
-        paths = (Path(f"{self.entry.name}-{number}.json") for number in itertools.count(1))
+        paths = (Path(f"{self.spec.name}-{number}.json") for number in itertools.count(1))
         taken = list(itertools.takewhile(Path.exists, paths))
-        return [*taken, Path(f"{self.entry.name}-{len(taken) + 1}.json")]
+        return [*taken, Path(f"{self.spec.name}-{len(taken) + 1}.json")]
 
     def save(self, name: str = "") -> str:
         path = Path(name).expanduser() if name else self.file or self._numbered_saves()[-1]
@@ -91,7 +91,7 @@ class Sitting:
 
     def load(self, name: str = "") -> str:
         path = Path(name).expanduser() if name else self.file or self._numbered_saves()[-2:][0]
-        self.match, self.flags = saves.load(path, self.entry.id)
+        self.match, self.flags = saves.load(path, self.spec.id)
         self.file = path
         return f"Loaded {path}"
 

@@ -8,7 +8,7 @@ import numpy as np
 from plygym.arena.reporting.layout import width_of, wrapped
 from plygym.envs.core.errors import InputError, MissingExtraError
 from plygym.envs.core.notation import labelled_grid
-from plygym.play.session import Sitting
+from plygym.play.session import Session
 
 _CLEAR_SCREEN = "\x1b[2J\x1b[3J\x1b[H"
 _SHORT = {"s": "save", "l": "load", "y": "code", "q": "quit", "exit": "quit", "?": "help"}
@@ -20,37 +20,37 @@ def _say(text: str) -> None:
 
 
 class Terminal:
-    def __init__(self, sitting: Sitting) -> None:
-        self.sitting = sitting
+    def __init__(self, session: Session) -> None:
+        self.session = session
         self.commands: dict[str, Callable[[str], str]] = {
-            "moves": lambda _: " ".join(sitting.match.moves()),
-            "hint [AGENT]": sitting.hint,
-            "undo": lambda _: sitting.undo(),
-            "save [FILE]": sitting.save,
-            "load [FILE]": sitting.load,
-            "new": lambda _: sitting.new(),
+            "moves": lambda _: " ".join(session.match.moves()),
+            "hint [AGENT]": session.hint,
+            "undo": lambda _: session.undo(),
+            "save [FILE]": session.save,
+            "load [FILE]": session.load,
+            "new": lambda _: session.new(),
             "help": lambda _: self._help(),
         }
-        if sitting.has_mines:
-            self.commands |= {"flag CELL": sitting.flag, "odds": lambda _: self._odds()}
-        if sitting.has_codes:
-            self.commands["code CODE"] = sitting.code
-        self.viewer = sitting.match.viewer
+        if session.has_mines:
+            self.commands |= {"flag CELL": session.flag, "odds": lambda _: self._odds()}
+        if session.has_codes:
+            self.commands["code CODE"] = session.code
+        self.viewer = session.match.viewer
 
     def _help(self) -> str:
-        example = next(iter(self.sitting.match.moves()), None)
+        example = next(iter(self.session.match.moves()), None)
         move = f"a move, such as {example}, or " if example else ""
         return f"Type {move}{', '.join(self.commands)} or quit."
 
     def _odds(self) -> str:
-        risks = 100 * self.sitting.risks()
+        risks = 100 * self.session.risks()
         symbols = np.where(np.isnan(risks), ".", np.char.mod("%.0f", risks))
         return labelled_grid(symbols, room=width_of(sys.stdout))
 
     def _board(self) -> str:
-        sitting = self.sitting
-        game, record = sitting.match.game, sitting.match.record()
-        return game.text(record, sitting.flags) if sitting.has_mines else game.text(record)  # type: ignore[call-arg]
+        session = self.session
+        game, record = session.match.game, session.match.record()
+        return game.text(record, session.flags) if session.has_mines else game.text(record)  # type: ignore[call-arg]
 
     def _obey(self, line: str) -> str:
         word, _, rest = line.partition(" ")
@@ -60,15 +60,15 @@ class Terminal:
         for usage, command in self.commands.items():
             if usage.split()[0] == word:
                 return command(rest.strip())
-        return self.sitting.move(line)
+        return self.session.move(line)
 
     def run(self) -> None:
         """Return at quit or at the end of the input, and at the game's end if nobody plays."""
-        sitting, shown = self.sitting, None
-        _say(f"{sitting.heading()}\n{self._help() * (None in sitting.match.players)}")
+        session, shown = self.session, None
+        _say(f"{session.heading()}\n{self._help() * (None in session.match.players)}")
         try:
             while True:
-                match = sitting.match
+                match = session.match
                 is_agents_turn = not match.is_over and not match.awaits_person
                 if match.viewer != self.viewer and match.game.has_secrets and not match.is_over:
                     input(f"{_CLEAR_SCREEN}Hand over to player {match.viewer}, and press Enter.")
@@ -76,9 +76,9 @@ class Terminal:
                 if self._board() != shown and not (is_agents_turn and None in match.players):
                     shown = self._board()
                     print(f"\n{shown}")
-                    _say(sitting.ending() * match.is_over)
+                    _say(session.ending() * match.is_over)
                 if is_agents_turn:
-                    _say(sitting.let_agent_move())
+                    _say(session.let_agent_move())
                 elif None not in match.players:
                     return
                 elif line := input(

@@ -11,7 +11,7 @@ from plygym.envs.core.notation import cell_name
 from plygym.envs.rendering import screen
 from plygym.envs.rendering.canvas import Canvas, pygame
 from plygym.play.panel import Panel
-from plygym.play.session import Sitting
+from plygym.play.session import Session
 
 _CHOSEN, _OFFERED, _ADVISED = (255, 214, 90), (255, 244, 196), (255, 96, 214)
 _TINTS = np.transpose([(92, 190, 124), (236, 200, 96), (222, 70, 56)])  # Safe, risky, certain.
@@ -21,14 +21,14 @@ Action = Callable[[], str]
 
 
 class Window:
-    def __init__(self, sitting: Sitting, delay: float) -> None:
-        self.sitting, self.delay_ms = sitting, 1000 * delay
+    def __init__(self, session: Session, delay: float) -> None:
+        self.session, self.delay_ms = session, 1000 * delay
         self.clicked: tuple[Cell, ...] = ()
         self.advised: tuple[Cell, ...] = ()
         self.typed: str | None = None
         """A code, while one is being typed."""
         self.shows_odds = self.is_paused = False
-        self.is_open, self.viewer, self.message = True, sitting.match.viewer, ""
+        self.is_open, self.viewer, self.message = True, session.match.viewer, ""
         self._refresh()
 
     def run(self) -> None:
@@ -45,10 +45,10 @@ class Window:
         for event in pygame.event.get():
             if action := self._action_for(event):
                 self._do(action)
-        match = self.sitting.match
+        match = self.session.match
         is_time = pygame.time.get_ticks() - self.changed_at >= self.delay_ms
         if is_time and not (match.is_over or match.awaits_person or self.is_paused):
-            self.message = self.sitting.let_agent_move()
+            self.message = self.session.let_agent_move()
             self._refresh()
 
     def _do(self, action: Action) -> None:
@@ -62,14 +62,14 @@ class Window:
     @property
     def _is_curtained(self) -> bool:
         """Whether one person must hand the screen to the other first."""
-        match = self.sitting.match
+        match = self.session.match
         return match.game.has_secrets and match.viewer != self.viewer and not match.is_over
 
     def _action_for(self, event: pygame.Event) -> Action | None:
         if event.type == pygame.QUIT:
             return self._quit
         if event.type == pygame.DROPFILE:
-            return partial(self._afresh, partial(self.sitting.load, event.file))
+            return partial(self._afresh, partial(self.session.load, event.file))
         if event.type == pygame.WINDOWEXPOSED:
             return lambda: self.message
         if event.type not in (pygame.KEYDOWN, pygame.MOUSEBUTTONDOWN):
@@ -85,9 +85,9 @@ class Window:
         cell = self.canvas.cell_at((event.pos[0], event.pos[1] - self.panel.margin))
         if cell is None:
             return self.panel.action_at(event.pos) if event.button == pygame.BUTTON_LEFT else None
-        if event.button == pygame.BUTTON_RIGHT and self.sitting.has_mines:
-            columns = self.sitting.match.game.shape[2]
-            return partial(self.sitting.flag, cell_name(cell[0] * columns + cell[1], columns))
+        if event.button == pygame.BUTTON_RIGHT and self.session.has_mines:
+            columns = self.session.match.game.shape[2]
+            return partial(self.session.flag, cell_name(cell[0] * columns + cell[1], columns))
         return partial(self._click, cell) if event.button == pygame.BUTTON_LEFT else None
 
     def _quit(self) -> str:
@@ -95,7 +95,7 @@ class Window:
         return ""
 
     def _lift_curtain(self) -> str:
-        self.viewer = self.sitting.match.viewer
+        self.viewer = self.session.match.viewer
         return ""
 
     def _afresh(self, action: Action) -> str:
@@ -106,7 +106,7 @@ class Window:
         """A move takes a click on each of its cells. A click elsewhere begins another."""
         for path in ((*self.clicked, cell), (cell,)):
             if path in self.paths:
-                return self._afresh(partial(self.sitting.move, self.paths[path]))
+                return self._afresh(partial(self.session.move, self.paths[path]))
             if any(each[: len(path)] == path for each in self.paths):
                 self.clicked = path
                 return ""
@@ -114,9 +114,9 @@ class Window:
         return "No move is open there." if self.paths else self.message
 
     def _hint(self) -> str:
-        message = self.sitting.hint()
+        message = self.session.hint()
         self.advised = next(
-            (path for path, move in self.paths.items() if move == self.sitting.advice), ()
+            (path for path, move in self.paths.items() if move == self.session.advice), ()
         )
         return message
 
@@ -129,7 +129,7 @@ class Window:
         if event is None:
             self.typed = ""
         elif event.key in (pygame.K_RETURN, pygame.K_KP_ENTER):
-            return self.sitting.code(code)
+            return self.session.code(code)
         elif event.key != pygame.K_ESCAPE:
             self.typed = (
                 code[:-1]
@@ -140,14 +140,14 @@ class Window:
 
     def _buttons(self, cellless: list[str]) -> list[tuple[str, str, Action]]:
         """Each button's label, key and action."""
-        sitting, keys = self.sitting, {move: key for key, move in _MOVE_KEYS.items()}
+        session, keys = self.session, {move: key for key, move in _MOVE_KEYS.items()}
         buttons: list[tuple[str, str, Action]] = [
-            (move.title(), keys.get(move, ""), partial(sitting.move, move)) for move in cellless
+            (move.title(), keys.get(move, ""), partial(session.move, move)) for move in cellless
         ]
-        if None in sitting.match.players:
+        if None in session.match.players:
             buttons += [
                 ("Hint", "h", self._hint),
-                ("Undo", "u", partial(self._afresh, sitting.undo)),
+                ("Undo", "u", partial(self._afresh, session.undo)),
             ]
         else:
             buttons += [
@@ -157,19 +157,19 @@ class Window:
                     partial(self._toggle, "is_paused"),
                 )
             ]
-        if sitting.has_mines:
+        if session.has_mines:
             buttons += [("Odds of mines", "o", partial(self._toggle, "shows_odds"))]
-        if sitting.has_codes:
+        if session.has_codes:
             buttons += [("Code", "y", self._type)]
         return [
             *buttons,
-            ("Save", "s", sitting.save),
-            ("Load", "l", partial(self._afresh, sitting.load)),
-            ("New game", "n", partial(self._afresh, sitting.new)),
+            ("Save", "s", session.save),
+            ("Load", "l", partial(self._afresh, session.load)),
+            ("New game", "n", partial(self._afresh, session.new)),
         ]
 
     def _refresh(self) -> None:
-        sitting, match = self.sitting, self.sitting.match
+        session, match = self.session, self.session.match
         record, moves = match.record(), match.moves() if match.awaits_person else {}
         ways = {move: match.game.clicks(record, move) for move in moves}
         self.paths = {path: move for move, paths in ways.items() for path in paths}
@@ -178,7 +178,7 @@ class Window:
         self.keys |= {"escape": self._quit, "q": self._quit}
         arrows = {"up", "right", "down", "left", "wait"} & set(moves)
         self.keys |= {
-            "space" if move == "wait" else move: partial(sitting.move, move) for move in arrows
+            "space" if move == "wait" else move: partial(session.move, move) for move in arrows
         }
 
         self.canvas = Canvas()
@@ -186,32 +186,32 @@ class Window:
         self._mark_board()
         if self._is_curtained:
             self.canvas.curtain(f"Player {match.viewer}: click to see your sea")
-        lines = [self.message, sitting.ending() * match.is_over]
+        lines = [self.message, session.ending() * match.is_over]
         self.panel = Panel(
-            sitting.heading(),
-            sitting.names(),
+            session.heading(),
+            session.names(),
             None if match.is_over else match.mover,
             buttons,
             lines,
         )
-        screen.show(self.panel.beside(self.canvas.surface), f"plygym: {sitting.heading()}")
+        screen.show(self.panel.beside(self.canvas.surface), f"plygym: {session.heading()}")
         self.changed_at = pygame.time.get_ticks()
 
     def _mark_board(self) -> None:
-        sitting, canvas = self.sitting, self.canvas
-        if self.shows_odds and not sitting.match.is_over:
+        session, canvas = self.session, self.canvas
+        if self.shows_odds and not session.match.is_over:
             try:
-                risks = sitting.risks()
+                risks = session.risks()
             except InputError as error:  # The board is too tangled to count.
                 risks, self.message = np.full((1, 1), np.nan), str(error)
             for row, column in np.argwhere(~np.isnan(risks)).tolist():
-                if row * risks.shape[1] + column not in sitting.flags:
+                if row * risks.shape[1] + column not in session.flags:
                     risk = float(risks[row, column])
                     red, green, blue = (int(np.interp(risk, (0, 0.3, 1), each)) for each in _TINTS)
                     canvas.tile(row, column, (red, green, blue))
                     canvas.letter(row, column, f"{100 * risk:.0f}", (30, 37, 48), 0.5)
-        for cell in sitting.flags:
-            canvas.flag(*divmod(cell, sitting.match.game.shape[2]))
+        for cell in session.flags:
+            canvas.flag(*divmod(cell, session.match.game.shape[2]))
         steps = len(self.clicked)
         offered = {path[steps] for path in self.paths if steps and path[:steps] == self.clicked}
         for cells, colour in (

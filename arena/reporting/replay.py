@@ -5,7 +5,7 @@ from typing import Any
 
 import imageio.v3 as imageio
 
-from plygym.arena.evaluation import match_setup
+from plygym.arena.evaluation import match_config
 from plygym.envs.adapters.render import render
 from plygym.envs.compiled.bits import Array
 from plygym.envs.core.agent import AgentSpec, resolve
@@ -21,10 +21,10 @@ def first_episode(
     env_id: str, agent: AgentSpec, seed: int, options: Mapping[str, Any]
 ) -> Iterator[Array]:
     """The first episode that `evaluate` plays, with a picture after each action."""
-    setup = match_setup(env_id, options)
-    batch, player = Batch(setup, 1), resolve(agent, setup.game.briefing())
+    config = match_config(env_id, options)
+    batch, player = Batch(config, 1), resolve(agent, config.game.briefing())
     batch.seed(batch.slots, first_seed(Job.EVALUATION, seed))
-    if setup.seat == RANDOM_SEAT:
+    if config.seat == RANDOM_SEAT:
         batch.states["wanted_seat"] = 0
     batch.restart(batch.slots)
     player.start(batch.slots.copy(), batch.states["caller_seed"].copy())

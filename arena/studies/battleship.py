@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from plygym.arena.context import Venue, held_at
-from plygym.arena.evaluation import MOST_EPISODES, evaluate, match_setup
+from plygym.arena.context import RunContext, running_in
+from plygym.arena.evaluation import MOST_EPISODES, evaluate, match_config
 from plygym.arena.payoffs import payoff_matrix, solve
 from plygym.arena.reporting.tables import PROSE, Plot, Table
 from plygym.arena.statistics import Array, describe
@@ -13,7 +13,7 @@ from plygym.arena.studies import battleship_paper as paper
 from plygym.arena.studies.battleship_paper import ATTACKS, PLACEMENTS
 from plygym.baselines.battleship.finishers import FINISHERS
 from plygym.envs.core.agent import resolve
-from plygym.envs.core.options import whole
+from plygym.envs.core.options import check_int
 from plygym.envs.core.seeds import Job, first_seed
 from plygym.envs.games.battleship.sea import Mark
 
@@ -29,7 +29,7 @@ class _Finishing:
     """A hunt that counts, in each game, its shots at a ship that is already wounded."""
 
     def __init__(self, spec: str) -> None:
-        self.hunt = resolve(spec, match_setup("battleship", {}).game.briefing())
+        self.hunt = resolve(spec, match_config("battleship", {}).game.briefing())
         self.counts: list[Array] = []
 
     def start(self, slots: Array, seeds: Array) -> None:
@@ -65,7 +65,7 @@ class _Battles:
         for attack, variants in zip(ATTACKS, paper.VARIANTS, strict=True):
             agent = _Finishing(_hunt(attack, finisher))
             for placement in PLACEMENTS:
-                with held_at(Venue()):  # The counts are kept in this process.
+                with running_in(RunContext()):  # The counts are kept in this process.
                     self.shots(agent, placement, paper.VARIATIONS * variants / 10)
             counts += agent.counts
         return np.concatenate(counts)
@@ -118,7 +118,7 @@ def study(
 
 def tables(battles: int, seed: int) -> Iterator[Table]:
     """`battles` is the size of the series behind Tables 1 and 3; the others scale with it."""
-    fought = _Battles(whole("battles", battles, 1000, MOST_EPISODES), seed)
+    fought = _Battles(check_int("battles", battles, 1000, MOST_EPISODES), seed)
     weights = list(zip(map(_hunt, ATTACKS), paper.VARIANTS, strict=True))
     grid = [
         [fought.shots(hunt, placement, paper.VARIATIONS * variants) for hunt, variants in weights]

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.compiled.bits import Array, count, wide
+from plygym.envs.compiled.bits import Array, count, i64
 from plygym.envs.compiled.interrupts import check_stop_after
 from plygym.envs.compiled.jit import allocating_kernel, kernel, rule
-from plygym.envs.compiled.rng import below, branch
+from plygym.envs.compiled.rng import fold_in, randint
 
 LEFT, RIGHT, TOP, BOTTOM = 1, 2, 4, 8
 PAIRS = {
@@ -76,7 +76,7 @@ def joined_pairs(grid: Array, width: int, cells: Array) -> int:
             if grid[cell] == _MINE:
                 sides = _spread(grid, cell, steps, cells)[1]
                 for pair, both in enumerate(_PAIR_SIDES):
-                    joined |= wide(sides & both == both) << pair
+                    joined |= i64(sides & both == both) << pair
     return joined
 
 
@@ -86,7 +86,7 @@ def tally_random_fields(
 ) -> Array:
     """How many of `fields` random fields join each set of pairs, by the set's bits."""
     stream, tally = streams[0], np.zeros(1 << len(_PAIR_SIDES), np.int64)
-    stream.rng = branch(np.uint64(seed), 0)
+    stream.rng = fold_in(np.uint64(seed), 0)
     order, grid, cells = (
         np.flatnonzero(empty == _CLEAR),
         empty.copy(),
@@ -98,7 +98,7 @@ def tally_random_fields(
         for cell in range(len(grid)):
             grid[cell] = empty[cell]
         for laid in range(mines):
-            drawn = laid + below(stream, len(order) - laid)
+            drawn = laid + randint(stream, len(order) - laid)
             order[laid], order[drawn] = order[drawn], order[laid]
             grid[order[laid]] = _MINE
         tally[joined_pairs(grid, width, cells)] += 1
@@ -110,7 +110,7 @@ def _thickness(cluster: Array, width: int, squares: Array) -> int:
     squares[:] = 0
     for cell in np.sort(cluster):
         squares[cell] = 1 + min(squares[cell - 1], squares[cell - width], squares[cell - width - 1])
-    return wide(squares.max())
+    return i64(squares.max())
 
 
 @allocating_kernel
@@ -134,7 +134,7 @@ def find_partings(grids: Array, width: int, first_click: int, partings: Array) -
             for cell in range(len(rest)):
                 if rest[cell] == _CLEAR:
                     region = cells[: _spread(rest, cell, all_steps, cells)[0]]
-                    mines = wide(field[region].sum())
+                    mines = i64(field[region].sum())
                     if mines < len(region):
                         regions, mined = regions + 1, mined + (mines > 0)
                         total, largest = total + len(region), max(largest, len(region))

@@ -11,7 +11,7 @@ from plygym.arena.reporting.tables import Plot, Table
 from plygym.arena.tournament import tournament
 from plygym.envs.compiled.bits import Array
 from plygym.envs.core.errors import InputError
-from plygym.envs.core.options import one_of, whole
+from plygym.envs.core.options import check_int, one_of
 
 GAME = "prisoners-dilemma"
 RULES = ("cumulative", "replicator")
@@ -51,7 +51,7 @@ def study(
     options: Mapping[str, Any] | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> list[Table]:
-    whole("generations", generations, 1, 1_000_000)
+    check_int("generations", generations, 1, 1_000_000)
     one_of("rule", rule, RULES)
     payoffs = tournament(GAME, agents, episodes, seed, options, progress=progress).scores
     for index, agent in enumerate(agents):

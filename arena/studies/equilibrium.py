@@ -11,10 +11,10 @@ from plygym.arena.evaluation import MOST_EPISODES, evaluate
 from plygym.arena.payoffs import solve
 from plygym.arena.reporting.tables import PROSE, Table
 from plygym.arena.statistics import Array
-from plygym.envs.core.options import whole
+from plygym.envs.core.options import check_int
 from plygym.envs.core.seeds import Job, first_seed
-from plygym.envs.games.battleship.priors import LEAN, Habit
-from plygym.envs.games.battleship.sea import MOST_HABITS, PLACEMENTS
+from plygym.envs.games.battleship.priors import LEAN, PlacementPrior
+from plygym.envs.games.battleship.sea import MOST_PRIORS, PLACEMENTS
 
 _LEANINGS = ((0.3, 1, 3), (2, 4, 10, 30), (0.9, 1, 1.1))
 _SAMPLES = 300
@@ -33,9 +33,9 @@ def _attacker(prior: dict[str, float]) -> str:
     return f"posterior:samples={_SAMPLES},prior={json.dumps(prior)}"
 
 
-def _neighbours(best: Habit, axis: int) -> Iterator[Habit]:
+def _neighbours(best: PlacementPrior, axis: int) -> Iterator[PlacementPrior]:
     for value in _LEANINGS[axis]:
-        yield Habit(LEAN, (*best.leanings[:axis], value, *best.leanings[axis + 1 :]))
+        yield PlacementPrior(LEAN, (*best.leanings[:axis], value, *best.leanings[axis + 1 :]))
 
 
 def _best_placement(attackers: list[str], pool: list[str], episodes: int, seed: int) -> str:
@@ -49,9 +49,9 @@ def _best_placement(attackers: list[str], pool: list[str], episodes: int, seed: 
             evaluate("battleship", attackers, episodes, seed, {"placement": name}).scores.mean()
         )
 
-    best = Habit(LEAN, (1, 4, 1))
+    best = PlacementPrior(LEAN, (1, 4, 1))
     for axis in range(len(_LEANINGS)):
-        best = max(_neighbours(best, axis), key=lambda habit: shots(str(habit)))
+        best = max(_neighbours(best, axis), key=lambda prior: shots(str(prior)))
     return str(best)
 
 
@@ -59,8 +59,8 @@ def find_equilibrium(
     rounds: int, episodes: int, seed: int, progress: Callable[[int], None]
 ) -> dict[str, Any]:
     """The document of `robust.json`. Each round adds an attacker and a placement."""
-    rounds = whole("rounds", rounds, 1, MOST_HABITS - len(PLACEMENTS))
-    episodes = whole("episodes", episodes, 2, MOST_EPISODES)
+    rounds = check_int("rounds", rounds, 1, MOST_PRIORS - len(PLACEMENTS))
+    episodes = check_int("episodes", episodes, 2, MOST_EPISODES)
     pool, priors = (
         list(PLACEMENTS),
         [{"uniform": 1.0}, dict.fromkeys(PLACEMENTS, round(1 / len(PLACEMENTS), 3))],

@@ -10,14 +10,14 @@ from plygym.arena.predictor import make_agent
 from plygym.arena.reporting.tables import Table
 from plygym.envs.adapters.single import GameEnv
 from plygym.envs.core.errors import InputError
-from plygym.envs.core.options import whole
+from plygym.envs.core.options import check_int
 
 _MOST_ROWS = 100_000
 
 
 def study(position: str = "3-2-4", depth: int = 2) -> list[Table]:
     """The tree under a position, each state with its xor sum; and the report's figures."""
-    whole("depth", depth, 1, 20)
+    check_int("depth", depth, 1, 20)
     env = _env(position)
     tree = list(itertools.islice(_tree(env, env.position(), "", 0, depth), _MOST_ROWS + 1))
     if len(tree) > _MOST_ROWS:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from plygym.arena.context import spread, venue
+from plygym.arena.context import run_context, spread
 from plygym.arena.reporting.tables import PROSE, Plot, Table
 from plygym.arena.statistics import bounded
 from plygym.arena.studies.clusters import (
@@ -22,10 +22,10 @@ from plygym.arena.studies.clusters import (
 from plygym.baselines.base import STREAM
 from plygym.baselines.minesweeper.agents import Exact
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.engine import Batch, Setup
+from plygym.envs.core.engine import Batch, EnvConfig
 from plygym.envs.core.errors import InputError
 from plygym.envs.core.notation import read_grid
-from plygym.envs.core.options import read_text, whole
+from plygym.envs.core.options import check_int, read_text
 from plygym.envs.core.seeds import Job, first_seed
 from plygym.envs.games.minesweeper.rules import LONGEST_SIDE, MINE
 
@@ -59,14 +59,14 @@ def tallies(fields: int, seed: int, progress: Callable[[int], None]) -> Array:
     """The (densities, sides, sets of pairs) shares of random fields."""
     jobs = [(percent, side, fields, seed) for percent in PERCENTS for side in SIDES]
     shares = np.empty((len(jobs), len(_JOINS)))
-    for index, found in spread(_tally, jobs, venue().executor):
+    for index, found in spread(_tally, jobs, run_context().executor):
         shares[index] = found / fields
         progress(1)
     return shares.reshape(len(PERCENTS), len(SIDES), -1)
 
 
 def study(fields: int, seed: int, progress: Callable[[int], None] = lambda _: None) -> list[Table]:
-    whole("fields", fields, 100, 10_000_000)
+    check_int("fields", fields, 100, 10_000_000)
     shares, densities = tallies(fields, seed, progress), np.array(PERCENTS) / 100
     counts, paper = _JOINS.sum(axis=1), papers_table()
     ours = shares @ counts
@@ -126,7 +126,7 @@ def study(fields: int, seed: int, progress: Callable[[int], None] = lambda _: No
 def _fields(side: int, mines: int, first_click: str, first: int, fields: int) -> Any:
     """Batches of new games, each with the number of its games that count."""
     options = {"rows": side, "columns": side, "mines": mines, "first_click": first_click}
-    batch = Batch(Setup.parse("minesweeper", options), min(fields, _AT_ONCE))
+    batch = Batch(EnvConfig.parse("minesweeper", options), min(fields, _AT_ONCE))
     for done in range(0, fields, _AT_ONCE):
         slots = batch.slots[: fields - done]
         batch.seed(slots, first + done + slots)

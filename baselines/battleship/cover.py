@@ -1,7 +1,7 @@
 """The cells that find a ship of two in the fewest shots, should all shots but the last miss.
 
-Its berths are the edges of a bipartite graph of the unknown cells. A cell lies in a smallest cover
-of those edges exactly if every largest matching uses it (König's theorem).
+Its positions are the edges of a bipartite graph of the unknown cells. A cell lies in a smallest
+cover of those edges exactly if every largest matching uses it (König's theorem).
 """
 
 from plygym.envs.compiled.bits import Array

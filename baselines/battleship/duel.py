@@ -10,24 +10,24 @@ from plygym.baselines.battleship import density, hunts, posterior
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import kernel, state_kernel
 from plygym.envs.compiled.planes import flat_planes
-from plygym.envs.compiled.rng import any_legal, branch
+from plygym.envs.compiled.rng import any_legal, fold_in
 from plygym.envs.core.agent import Briefing
-from plygym.envs.games.battleship.duel import Gunner, battle_of
+from plygym.envs.games.battleship.duel import AttackerAdapter, battle_of
 from plygym.envs.games.battleship.duel_rules import OWN_SHIPS, TO_PLACE
 from plygym.envs.games.battleship.placement import place_fleet
-from plygym.envs.games.battleship.placement_phase import NO_BERTH, berth_of
+from plygym.envs.games.battleship.placement_phase import NO_POSITION, position_of
 from plygym.envs.games.battleship.priors import NAMES
 
 
 @state_kernel
 def _plan_fleets(seas: Array, slots: Array, seeds: Array, plans: Array) -> None:
-    """Note each ship's berth under the number of ship cells that are placed before it."""
+    """Note each ship's position under the number of ship cells that are placed before it."""
     sea = seas[0]
     for row, slot in enumerate(slots):
-        sea.rng, cells = branch(seeds[row], 1), 0
+        sea.rng, cells = fold_in(seeds[row], 1), 0
         place_fleet(sea)
         for ship in range(sea.ships):
-            plans[slot, cells], cells = berth_of(sea, ship), cells + sea.length[ship]
+            plans[slot, cells], cells = position_of(sea, ship), cells + sea.length[ship]
 
 
 @kernel
@@ -36,17 +36,17 @@ def _place(
 ) -> None:
     """Follow the plan while it is legal, as it may not be after a random opening."""
     for row, slot in enumerate(slots):
-        planes, actions[row] = flat_planes(boards[row]), NO_BERTH
+        planes, actions[row] = flat_planes(boards[row]), NO_POSITION
         if planes[TO_PLACE, 0]:
             cells = 0
             for length in planes[OWN_SHIPS]:
                 cells += length > 0
-            berth = plans[slot, cells] if cells < plans.shape[1] else NO_BERTH
-            is_legal = berth != NO_BERTH and masks[row, berth]
-            actions[row] = berth if is_legal else any_legal(memory[slot], masks[row])
+            position = plans[slot, cells] if cells < plans.shape[1] else NO_POSITION
+            is_legal = position != NO_POSITION and masks[row, position]
+            actions[row] = position if is_legal else any_legal(memory[slot], masks[row])
 
 
-class Admiral(base.Baseline):
+class DuelAgent(base.Baseline):
     """A subclass names its `attack`, whose options it takes beside `placement`."""
 
     attack: ClassVar[type[base.Baseline]]
@@ -67,7 +67,7 @@ class Admiral(base.Baseline):
         placement = options.pop("placement")
         self.battle = battle_of(briefing.options, placement=placement or "random")
         told = self.battle.briefing()
-        self.gunner = Gunner(self.attack(told, **options), told)
+        self.attacker = AttackerAdapter(self.attack(told, **options), told)
         self.options = replace(
             self.options, epsilon=0.0
         )  # It is the attack's, and not taken twice.
@@ -76,52 +76,52 @@ class Admiral(base.Baseline):
     def start(self, slots: Array, seeds: Array) -> None:
         super().start(slots, seeds)
         slots, seeds = np.array(slots, np.int64), np.array(seeds, np.uint64)
-        self.gunner.start(slots, seeds ^ np.uint64(0x5EA5EA5EA5EA5EA5))
-        self.plans = self.for_each_slot(self.plans, NO_BERTH)
+        self.attacker.start(slots, seeds ^ np.uint64(0x5EA5EA5EA5EA5EA5))
+        self.plans = self.for_each_slot(self.plans, NO_POSITION)
         if self.options.placement is not None:
             _plan_fleets(self.battle.blank.copy(), slots, seeds, self.plans)
 
     def choose(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
         _place(self.memory, slots, observations, masks, self.plans, actions)
-        firing = (actions == NO_BERTH).nonzero()[0]
+        firing = (actions == NO_POSITION).nonzero()[0]
         if len(firing) == len(slots):
-            actions[:] = self.gunner.act(observations, masks, slots)
+            actions[:] = self.attacker.act(observations, masks, slots)
         elif len(firing):
-            actions[firing] = self.gunner.act(observations[firing], masks[firing], slots[firing])
+            actions[firing] = self.attacker.act(observations[firing], masks[firing], slots[firing])
 
 
-class Random(Admiral, attack=base.Random, placement=None): ...
+class Random(DuelAgent, attack=base.Random, placement=None): ...
 
 
-class RandomHunt(Admiral, attack=hunts.RandomHunt): ...
+class RandomHunt(DuelAgent, attack=hunts.RandomHunt): ...
 
 
-class DiagonalHunt(Admiral, attack=hunts.DiagonalHunt): ...
+class DiagonalHunt(DuelAgent, attack=hunts.DiagonalHunt): ...
 
 
-class LinearHunt(Admiral, attack=hunts.LinearHunt): ...
+class LinearHunt(DuelAgent, attack=hunts.LinearHunt): ...
 
 
-class SquareHunt(Admiral, attack=hunts.SquareHunt): ...
+class SquareHunt(DuelAgent, attack=hunts.SquareHunt): ...
 
 
-class Density(Admiral, attack=density.Density): ...
+class Density(DuelAgent, attack=density.Density): ...
 
 
-class Posterior(Admiral, attack=posterior.Posterior): ...
+class Posterior(DuelAgent, attack=posterior.Posterior): ...
 
 
-class Robust(Admiral, attack=posterior.Robust, placement="robust"):
+class Robust(DuelAgent, attack=posterior.Robust, placement="robust"):
     """Hides and fires as the equilibrium does."""
 
 
-class Edges(Admiral, attack=density.Density, placement="edges"):
+class Edges(DuelAgent, attack=density.Density, placement="edges"):
     """Short for density:placement=edges."""
 
 
-class Side(Admiral, attack=density.Density, placement="side"):
+class Side(DuelAgent, attack=density.Density, placement="side"):
     """Short for density:placement=side."""
 
 
-class Centre(Admiral, attack=density.Density, placement="centre"):
+class Centre(DuelAgent, attack=density.Density, placement="centre"):
     """Short for density:placement=centre."""

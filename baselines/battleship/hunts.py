@@ -17,7 +17,7 @@ from plygym.baselines.battleship.finishers import (
 )
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import kernel, rule
-from plygym.envs.compiled.rng import any_legal, below
+from plygym.envs.compiled.rng import any_legal, randint
 from plygym.envs.core.agent import Briefing
 from plygym.envs.core.errors import InputError
 from plygym.envs.core.options import option
@@ -39,7 +39,7 @@ def _next_in_order(hunter: Hunter, table: Array, mask: Array) -> int:
     # A first cell that is still open means a new game, even if nobody called `start`.
     if not hunter.has_order or (hunter.place > 0 and mask[table[hunter.variant, 0]]):
         hunter.has_order, hunter.place = True, 0
-        hunter.variant = below(hunter, len(table))
+        hunter.variant = randint(hunter, len(table))
     order = table[hunter.variant]
     for _ in range(len(order)):
         if mask[order[hunter.place]]:

@@ -7,10 +7,10 @@ import numpy as np
 
 from plygym.baselines.base import Baseline, BaselineOptions
 from plygym.baselines.colobok.survey import blank_maze, survey
-from plygym.envs.compiled.bits import Array, wide
+from plygym.envs.compiled.bits import Array, i64
 from plygym.envs.compiled.interrupts import check_stop_after
 from plygym.envs.compiled.jit import rule, state_kernel
-from plygym.envs.compiled.rng import best_legal, draw
+from plygym.envs.compiled.rng import best_legal, random_bits
 from plygym.envs.core.agent import Briefing
 from plygym.envs.core.options import option
 from plygym.envs.games.colobok.maze import (
@@ -49,7 +49,7 @@ def _steps(
                 measure_from(maze, cell, distance)
                 nearest = _WARY_STEPS
                 for packed in maze.monsters[: maze.count]:
-                    nearest = min(nearest, wide(distance[packed >> 4]))
+                    nearest = min(nearest, i64(distance[packed >> 4]))
                 worth[action] += _CAUGHT * (_WARY_STEPS - nearest)
         out[row] = best_legal(memory[slot], worth, masks[row])
 
@@ -119,7 +119,7 @@ def _future(maze: Maze, paths: Array, action: int, depth: int, dice: Any, surely
         now[0, 1 + index] = maze.monsters[index]
     for turn in range(depth):
         grown = 0
-        dice.rng = draw(dice)
+        dice.rng = random_bits(dice)
         for index in range(min(listed, _BEAM)):
             for step in range(action, action + 1) if turn == 0 else range(WAIT + 1):
                 cell = ahead(maze, now[index, 0], step)
@@ -157,7 +157,7 @@ def _plans(
     for row, slot in enumerate(slots):
         survey(maze, views[row])
         is_alone = not _has_near(maze, maze.colobok, depth)
-        luck = draw(memory[slot])
+        luck = random_bits(memory[slot])
         for action in range(WAIT + 1):
             # Of equal plans it takes the one that gains ground now, or it could put off for ever.
             worth[action] = -0.01 * maze.distance[ahead(maze, maze.colobok, action)]

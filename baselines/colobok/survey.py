@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from plygym.envs.compiled.bits import Array, wide
+from plygym.envs.compiled.bits import Array, i64
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import fill
 from plygym.envs.games.colobok.maze import Maze, ahead, maze_dtype, measure_from, monster
@@ -20,7 +20,7 @@ def blank_maze(rows: int, columns: int) -> Array:
 @rule
 def _end_of_trail(maze: Maze, observation: Array) -> int:
     """Where the trail from the player leaves a window."""
-    before, cell = NOWHERE, wide(maze.colobok)
+    before, cell = NOWHERE, i64(maze.colobok)
     for _ in range(observation[0].size):
         onward = cell
         for heading in range(4):
@@ -48,7 +48,7 @@ def survey(maze: Maze, observation: Array) -> None:
             maze.treasure = cell if shown[Plane.TREASURE.value] else maze.treasure
             for kind in range(3):
                 if shown[Plane.KINDS.value + kind] and maze.count < len(maze.monsters):
-                    heading = wide(shown[Plane.HEADINGS.value : Plane.CHANCES.value].argmax())
+                    heading = i64(shown[Plane.HEADINGS.value : Plane.CHANCES.value].argmax())
                     maze.monsters[maze.count] = monster(cell, kind, heading)
                     maze.count += 1
     trail_end = _end_of_trail(maze, observation)

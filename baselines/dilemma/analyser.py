@@ -6,9 +6,9 @@ import numpy as np
 
 from plygym.baselines.base import BaselineOptions, memory_dtype
 from plygym.baselines.dilemma.strategies import PAST, Prisoner, Strategy, chose
-from plygym.envs.compiled.bits import Array, wide
+from plygym.envs.compiled.bits import Array, i64
 from plygym.envs.compiled.jit import rule
-from plygym.envs.compiled.rng import fraction
+from plygym.envs.compiled.rng import uniform
 from plygym.envs.core.agent import Briefing
 from plygym.envs.core.options import option
 from plygym.envs.games.dilemma.rules import COOPERATE, DEFECT
@@ -80,20 +80,20 @@ def _analyse(prisoner: Prisoner, numbers: Array) -> int:
     period = _period(prisoner)
     if period:
         expected = chose(prisoner.other, period - 1)
-        choice = wide(numbers[2 * DEFECT + expected] > numbers[2 * COOPERATE + expected])
+        choice = i64(numbers[2 * DEFECT + expected] > numbers[2 * COOPERATE + expected])
     elif _worth(prisoner, numbers, DEFECT) > _worth(prisoner, numbers, COOPERATE):
         choice = DEFECT
     else:
         # It answers an unprovoked defection, so that none pays, and takes the answer to its own.
-        choice = wide(prisoner.is_wronged and not prisoner.is_at_fault)
+        choice = i64(prisoner.is_wronged and not prisoner.is_at_fault)
     is_curious = prisoner.probes < _EARLY_PROBES and not (
         prisoner.is_at_fault or prisoner.is_wronged or choice
     )
     # A period with defections in it is worth a test, as the other may be deaf or only answering.
-    if not period and wide(prisoner.other) & (1 << LONGEST_PERIOD) - 1:
+    if not period and i64(prisoner.other) & (1 << LONGEST_PERIOD) - 1:
         for index in range(LONGEST_PERIOD):
             is_curious |= prisoner.runs[index] >= _SURE_RUN
-    return choice ^ wide(fraction(prisoner) < (_EARLY_CHANCE if is_curious else numbers[4]))
+    return choice ^ i64(uniform(prisoner) < (_EARLY_CHANCE if is_curious else numbers[4]))
 
 
 class Analyser(Strategy):

@@ -9,12 +9,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from plygym.baselines.base import Baseline, BaselineOptions, memory_dtype
-from plygym.envs.compiled.bits import Array, wide
+from plygym.envs.compiled.bits import Array, i64
 from plygym.envs.compiled.jit import kernel, rule
-from plygym.envs.compiled.rng import fraction
+from plygym.envs.compiled.rng import uniform
 from plygym.envs.core.agent import Briefing
 from plygym.envs.core.errors import InputError
-from plygym.envs.core.options import number, option
+from plygym.envs.core.options import check_float, option
 from plygym.envs.games.dilemma.rules import (
     COOPERATE,
     DEFECT,
@@ -32,7 +32,7 @@ PAST = (("own", "u8"), ("other", "u8"), ("rounds", "i8"), ("has_begun", "?"))
 
 @rule
 def chose(past: Any, ago: int) -> int:
-    return wide(past) >> ago & 1
+    return i64(past) >> ago & 1
 
 
 @rule
@@ -78,7 +78,7 @@ class Strategy(Baseline):
 @rule
 def _by_the_last_round(prisoner: Prisoner, chances: Array) -> int:
     last = 2 * chose(prisoner.own, 0) + chose(prisoner.other, 0) if prisoner.rounds else 4
-    return wide(fraction(prisoner) >= chances[last])
+    return i64(uniform(prisoner) >= chances[last])
 
 
 class _ByTheLastRound(Strategy):
@@ -149,7 +149,7 @@ class MemoryOne(_ByTheLastRound):
         given = self.options.probabilities
         if not isinstance(given, list | tuple) or len(given) != 4:
             raise InputError(f"probabilities must be four numbers, not {given!r}")
-        chances = [number("a probability", chance, 0, 1) for chance in given]
+        chances = [check_float("a probability", chance, 0, 1) for chance in given]
         self.numbers = np.array([*chances, self.options.first])
 
 

@@ -1,8 +1,8 @@
 """Which cells a search of five in a row tries, and what a position is worth."""
 
 from plygym.baselines.gomoku.shapes import Threat, apply, notes, prepare
-from plygym.baselines.search.negamax import Tactics
-from plygym.envs.compiled.bits import Array, wide
+from plygym.baselines.search.negamax import Heuristics
+from plygym.envs.compiled.bits import Array, i64
 from plygym.envs.compiled.jit import rule
 from plygym.envs.games.gomoku.rules import EMPTY, Board
 
@@ -49,7 +49,7 @@ def forced(board: Board) -> tuple[int, int]:
 def centrality(board: Board, cell: int) -> int:
     """Highest at the centre, and always from 0 to 63."""
     row, column = divmod(cell, board.columns)
-    return wide(63 - abs(2 * row + 1 - board.rows) - abs(2 * column + 1 - board.columns))
+    return i64(63 - abs(2 * row + 1 - board.rows) - abs(2 * column + 1 - board.columns))
 
 
 @rule
@@ -82,7 +82,7 @@ def candidates(board: Board, out: Array, hints: Array) -> int:
 @rule
 def _evaluate(board: Board) -> int:
     # The player to move gets to use a promising cell first.
-    return wide(3 * board.promise[board.player] - 2 * board.promise[1 - board.player]) // 8
+    return i64(3 * board.promise[board.player] - 2 * board.promise[1 - board.player]) // 8
 
 
 @rule
@@ -92,4 +92,4 @@ def is_quiet(board: Board) -> bool:
     return not (fives or can_make(board, mover, Threat.TWO_WAYS_TO_WIN))
 
 
-TACTICS = Tactics(apply, candidates, _evaluate, is_quiet, prepare=prepare, notes=notes)
+HEURISTICS = Heuristics(apply, candidates, _evaluate, is_quiet, prepare=prepare, notes=notes)

@@ -6,15 +6,15 @@ from typing import Any, ClassVar
 import numpy as np
 
 from plygym.baselines.base import BaselineOptions
-from plygym.baselines.gomoku.heuristics import TACTICS, centrality, keep_best
+from plygym.baselines.gomoku.heuristics import HEURISTICS, centrality, keep_best
 from plygym.baselines.gomoku.shapes import apply, prepare, shape_at
 from plygym.baselines.gomoku.tables import TABLES, load_table
-from plygym.baselines.search.base import Thinker, clear
+from plygym.baselines.search.base import SearchAgent, clear
 from plygym.baselines.search.negamax import blank_state, keep_allowed
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import rule, state_kernel
 from plygym.envs.compiled.planes import flat_planes
-from plygym.envs.compiled.rng import Stream, fraction
+from plygym.envs.compiled.rng import Stream, uniform
 from plygym.envs.core.agent import Briefing
 from plygym.envs.core.options import option
 from plygym.envs.core.state import End
@@ -59,7 +59,7 @@ def rank(
 ) -> int:
     """Keep the best `most` of the listed cells. Ties break at random, but first to the centre."""
     for index in range(listed):
-        priority = _priority(board, table, cells[index]) + 1e-4 * fraction(stream)
+        priority = _priority(board, table, cells[index]) + 1e-4 * uniform(stream)
         priorities[index] = priority + (0 if board.stones else centrality(board, cells[index]))
     return keep_best(cells, priorities, listed, most)
 
@@ -102,7 +102,7 @@ def _best_cells(
         out[row] = cells[0, best]
 
 
-class Priority(Thinker):
+class Priority(SearchAgent):
     """Scores each empty cell by the shapes through it, from a table, and takes the best."""
 
     options_type = PriorityOptions
@@ -111,7 +111,7 @@ class Priority(Thinker):
     def prepare(self, briefing: Briefing) -> None:
         super().prepare(briefing)
         self.table = load_table(self.options.table)
-        self.states = np.repeat(blank_state(self.game, TACTICS), 2)
+        self.states = np.repeat(blank_state(self.game, HEURISTICS), 2)
         self.lists = np.zeros((2, self.actions), np.int16), np.zeros((2, self.actions))
 
     def think(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.compiled.bits import ZERO, Bits, bit, count, quotient, span, wide
+from plygym.envs.compiled.bits import ZERO, Bits, bit, count, i64, quotient, span
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import fill
 from plygym.envs.core.game import Game
@@ -61,7 +61,7 @@ def notes(game: Game) -> tuple[tuple[Any, ...], ...]:
 
 @rule
 def shape_at(board: Board, player: int, cell: int, direction: int) -> int:
-    return wide(board.shapes[player, cell]) >> 4 * direction & 15
+    return i64(board.shapes[player, cell]) >> 4 * direction & 15
 
 
 @rule
@@ -115,8 +115,8 @@ def _reshape(board: Board, row: int, column: int, direction: int, reach: int) ->
     line, centre = line_through(board, row, column, direction)
     before, after = (row, board.rows - 1 - row) if down else (board.columns, board.columns)
     if right:
-        sides = wide(column), board.columns - 1 - column
-        before, after = min(before, sides[wide(right < 0)]), min(after, sides[wide(right > 0)])
+        sides = i64(column), board.columns - 1 - column
+        before, after = min(before, sides[i64(right < 0)]), min(after, sides[i64(right > 0)])
     for step in range(-min(reach, before), min(reach, after) + 1):
         cell = (row + step * down) * board.columns + column + step * right
         for player in range(2 if board.cells[cell] == EMPTY else 0):
@@ -129,7 +129,7 @@ def _reshape(board: Board, row: int, column: int, direction: int, reach: int) ->
             )
             change = (shape ^ shape_at(board, player, cell, direction)) << 4 * direction
             if change:
-                _set_shapes(board, player, cell, wide(board.shapes[player, cell]) ^ change)
+                _set_shapes(board, player, cell, i64(board.shapes[player, cell]) ^ change)
 
 
 @rule

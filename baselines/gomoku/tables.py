@@ -10,7 +10,7 @@ import numpy as np
 from plygym.baselines.gomoku.shapes import SHAPES, Shape
 from plygym.envs.compiled.bits import Array
 from plygym.envs.core.errors import InputError, unknown
-from plygym.envs.core.options import number, one_of, read_toml
+from plygym.envs.core.options import check_float, one_of, read_toml
 
 _SIDES = ("attack", "defence")
 _NAMES = [shape.name.lower() for shape in Shape][1:]
@@ -39,7 +39,7 @@ def load_table(name: object) -> Array:
             raise InputError(f"{name}: [{side}] must be a table of shapes and their priorities")
         for shape, priority in priorities.items():
             column = 1 + _NAMES.index(one_of(f"shape in {name}", shape, _NAMES))
-            table[row, column] = number(f"{name}: {side}.{shape}", priority, -1e12, 1e12)
+            table[row, column] = check_float(f"{name}: {side}.{shape}", priority, -1e12, 1e12)
     if not table.any():
         raise InputError(f"{name} gives no priorities; it needs [attack] or [defence]")
     return table

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from plygym.baselines.base import BaselineOptions
-from plygym.baselines.gomoku.heuristics import TACTICS, candidates, cells_with, forced, keep_best
+from plygym.baselines.gomoku.heuristics import HEURISTICS, candidates, cells_with, forced, keep_best
 from plygym.baselines.gomoku.priority import look_at
 from plygym.baselines.gomoku.shapes import THREATS, Threat, apply
-from plygym.baselines.search.base import Thinker
+from plygym.baselines.search.base import SearchAgent
 from plygym.baselines.search.negamax import INFINITY, WIN, keep_allowed, searcher, workspace
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import rule, state_kernel
@@ -44,9 +44,9 @@ def _unproven(board: Board) -> int:
 
 
 _prove = searcher(
-    TACTICS._replace(candidates=_threats_and_defences, evaluate=_unproven), key, is_legal
+    HEURISTICS._replace(candidates=_threats_and_defences, evaluate=_unproven), key, is_legal
 )
-_look_ahead = searcher(TACTICS, key, is_legal)
+_look_ahead = searcher(HEURISTICS, key, is_legal)
 
 
 @state_kernel
@@ -90,14 +90,14 @@ def _best_cells(
                 break
 
 
-class Threats(Thinker):
+class Threats(SearchAgent):
     """Looks for forced wins by fours and threes, and avoids moves that allow one."""
 
     options_type = ThreatsOptions
 
     def prepare(self, briefing: Briefing) -> None:
         super().prepare(briefing)
-        self.work = workspace(self.game, TACTICS)
+        self.work = workspace(self.game, HEURISTICS)
         self.lists = np.zeros(self.actions, np.int16), np.zeros(self.actions, np.int64)
 
     def think(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:

@@ -33,7 +33,7 @@ from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.interrupts import check_stop_after
 from plygym.envs.compiled.jit import kernel, rule
 from plygym.envs.compiled.planes import flat_planes, total
-from plygym.envs.compiled.rng import fraction
+from plygym.envs.compiled.rng import uniform
 from plygym.envs.core.agent import Briefing
 from plygym.envs.core.options import option
 from plygym.envs.games.minesweeper.rules import HIDDEN, NO_CELL
@@ -102,7 +102,7 @@ def _guess_simply(
             for cell, note in enumerate(field):
                 if note == UNKNOWN:
                     risk = _estimated_risk(field, width, cell, left / unknown) if weighs else 0.0
-                    risk += 1e-9 * fraction(memory[slot])
+                    risk += 1e-9 * uniform(memory[slot])
                     if risk < lowest:
                         lowest, actions[row] = risk, cell
 

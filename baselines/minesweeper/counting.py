@@ -22,7 +22,7 @@ from plygym.baselines.minesweeper.frontier import (
     unplaced,
 )
 from plygym.baselines.minesweeper.notes import around
-from plygym.envs.compiled.bits import ZERO, Array, bit, lowest, wide
+from plygym.envs.compiled.bits import ZERO, Array, bit, i64, lowest
 from plygym.envs.compiled.jit import kernel, rule
 from plygym.envs.compiled.rng import mix
 
@@ -53,17 +53,17 @@ def _add_layer(counter: Counter, group: Any, first: int, end: int, odds: float) 
         clue.left -= 1
     for source in range(first, end):
         low, high = nodes[source].clues[0] | fresh_low, nodes[source].clues[1] | fresh_high
-        fewest, most = 0, wide(group.size)
+        fewest, most = 0, i64(group.size)
         for link in range(group.links):
             clue = counter.clues[group.clues[link]]
-            missing = wide((low if clue.seat < 16 else high) >> (4 * clue.seat & 63)) & 15
+            missing = i64((low if clue.seat < 16 else high) >> (4 * clue.seat & 63)) & 15
             fewest, most = max(fewest, missing - clue.room), min(most, missing)
         if edges + 9 > len(counter.edges):
             return False
         for mines in range(fewest, most + 1):
             left = low - one_low * np.uint64(mines), high - one_high * np.uint64(mines)
             total = nodes[source].mines + mines
-            place = wide(mix(left[0] + mix(left[1] + np.uint64(total)))) & size - 1
+            place = i64(mix(left[0] + mix(left[1] + np.uint64(total)))) & size - 1
             while table[place] >= 0:
                 node = nodes[table[place]]
                 if (node.clues[0], node.clues[1]) == left and node.mines == total:

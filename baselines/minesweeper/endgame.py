@@ -14,8 +14,8 @@ from plygym.envs.compiled.bits import (
     bit,
     count,
     has,
+    i64,
     lowest,
-    wide,
     without_lowest,
 )
 from plygym.envs.compiled.jit import kernel, rule
@@ -95,7 +95,7 @@ def _list_layouts(endgame: Endgame, counter: Counter, notes: Array, budget: int)
         later = ~ONE << last
         fits = 0 <= survey.mines - count(layout) <= listed - 1 - last
         for index in range(survey.clues if fits else 0):
-            cells, mines = endgame.clues[index, 0], wide(endgame.clues[index, 1])
+            cells, mines = endgame.clues[index, 0], i64(endgame.clues[index, 1])
             fits &= 0 <= mines - count(cells & layout) <= count(cells & later)
         if fits and last < listed - 1:
             last += 1
@@ -183,9 +183,9 @@ def _search(endgame: Endgame, found: int, cells: int, budget: int) -> int:
             key = ZERO
             for layout in pool[first : first + layouts]:
                 key += mix(np.uint64(layout + 1))
-            entry = memo[wide(key) & size - 1]
-            if layouts < 2 or entry[0] == key:
-                frame.wins += layouts if layouts < 2 else wide(entry[1])
+            game_spec = memo[i64(key) & size - 1]
+            if layouts < 2 or game_spec[0] == key:
+                frame.wins += layouts if layouts < 2 else i64(game_spec[1])
             else:
                 depth += 1
                 child = frames[depth]
@@ -198,9 +198,9 @@ def _search(endgame: Endgame, found: int, cells: int, budget: int) -> int:
             frame.best, frame.choice = frame.wins, frame.cell
         if not _try_next_cell(endgame, frame):
             if depth == 0:
-                return wide(frame.choice)
-            entry = memo[wide(frame.key) & size - 1]
-            entry[0], entry[1] = frame.key, frame.best
+                return i64(frame.choice)
+            game_spec = memo[i64(frame.key) & size - 1]
+            game_spec[0], game_spec[1] = frame.key, frame.best
             depth -= 1
             frames[depth].wins += frame.best
     return NO_CELL
@@ -214,4 +214,4 @@ def best_ending(endgame: Endgame, counter: Counter, notes: Array, budget: int) -
         return NO_CELL
     found = _list_layouts(endgame, counter, notes, budget)
     best = _search(endgame, found, cells, budget) if found else NO_CELL
-    return NO_CELL if best == NO_CELL else wide(endgame.cells[best])
+    return NO_CELL if best == NO_CELL else i64(endgame.cells[best])

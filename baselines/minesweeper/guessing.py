@@ -18,7 +18,7 @@ from plygym.baselines.minesweeper.notes import (
 )
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import kernel, rule
-from plygym.envs.compiled.rng import fraction
+from plygym.envs.compiled.rng import uniform
 from plygym.envs.games.minesweeper.rules import NO_CELL
 
 LONGEST_CHAIN = 16
@@ -39,7 +39,7 @@ def rank_cells(counter: Counter, notes: Array, streams: Array, slot: int, ranks:
     ranks[:] = np.inf
     for cell in range(width, len(notes) - width):
         if notes[cell] == UNKNOWN:
-            ties = count_around(notes, cell, width, UNKNOWN) + fraction(streams[slot])
+            ties = count_around(notes, cell, width, UNKNOWN) + uniform(streams[slot])
             ranks[cell] = risk_of(counter, cell) + 1e-10 * ties
             best = cell if ranks[cell] < ranks[best] else best
     return best
@@ -49,13 +49,13 @@ def rank_cells(counter: Counter, notes: Array, streams: Array, slot: int, ranks:
 def _is_blind(notes: Array, width: int, chain: Array, length: int) -> bool:
     """Whether no cell can ever tell mines on a chain's even cells from mines on its odd ones."""
     for link in chain[:length]:
-        for witness in around(link, width):
+        for on_result in around(link, width):
             balance, is_link = 0, False
             for index in range(length):
-                apart = abs(chain[index] - witness)
+                apart = abs(chain[index] - on_result)
                 is_link |= apart == 0
                 balance += (apart == 1 or abs(apart - width) <= 1) * (1 - 2 * (index & 1))
-            if balance and not is_link and notes[witness] != MINE and notes[witness] != WALL:
+            if balance and not is_link and notes[on_result] != MINE and notes[on_result] != WALL:
                 return False
     return True
 

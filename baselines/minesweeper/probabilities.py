@@ -11,7 +11,7 @@ from plygym.baselines.minesweeper.frontier import NO_GROUP
 from plygym.baselines.minesweeper.notes import MINE, UNKNOWN, WALL, settle, take_stock
 from plygym.envs.compiled.bits import Array
 from plygym.envs.core.errors import InputError
-from plygym.envs.core.options import whole
+from plygym.envs.core.options import check_int
 from plygym.envs.games.minesweeper.rules import LONGEST_SIDE
 
 _BUDGET, _MOST_BUDGET = 5_000_000, 200_000_000
@@ -30,7 +30,10 @@ def mine_probabilities(board: Any, mines: int, budget: int = _BUDGET) -> Array:
     `budget` steps. A step takes about 70 bytes.
     """
     board = _checked(board)
-    mines, budget = whole("mines", mines, 0, board.size), whole("budget", budget, 1, _MOST_BUDGET)
+    mines, budget = (
+        check_int("mines", mines, 0, board.size),
+        check_int("budget", budget, 1, _MOST_BUDGET),
+    )
     walled = np.pad(np.where(board < 0, UNKNOWN, board), 1, constant_values=WALL).astype(np.uint8)
     notes, width = walled.ravel(), walled.shape[1]
     opened = np.flatnonzero(notes < UNKNOWN)

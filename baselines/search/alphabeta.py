@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from plygym.baselines.base import BaselineOptions, memory_dtype
-from plygym.baselines.search.base import Thinker, clear
-from plygym.baselines.search.negamax import DEEPEST, INFINITY, Tactics, searcher, workspace
+from plygym.baselines.search.base import SearchAgent, clear
+from plygym.baselines.search.negamax import DEEPEST, INFINITY, Heuristics, searcher, workspace
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import kernel, rule
 from plygym.envs.compiled.planes import flat_planes, mark_equal, total
@@ -42,11 +42,11 @@ def _recall_nothing(state: State, last: State) -> None:
 
 @cache
 def _kernel(
-    tactics: Tactics, rules: Rules, search_rules: SearchRules, dtype: Any
+    heuristics: Heuristics, rules: Rules, search_rules: SearchRules, dtype: Any
 ) -> Callable[..., bool]:
-    search = searcher(tactics, search_rules.key, rules.is_legal)
-    prepare, restore = tactics.prepare, search_rules.restore
-    apply, recall = tactics.apply, tactics.recall or _recall_nothing
+    search = searcher(heuristics, search_rules.key, rules.is_legal)
+    prepare, restore = heuristics.prepare, search_rules.restore
+    apply, recall = heuristics.apply, heuristics.recall or _recall_nothing
 
     def decide(
         work: Any,
@@ -85,7 +85,7 @@ def _kernel(
     return kernel(decide, variant=dtype)
 
 
-class Minimax(Thinker):
+class Minimax(SearchAgent):
     """Searches every line to a depth, with the game's own evaluation there."""
 
     options_type: ClassVar[type[BaselineOptions]] = MinimaxOptions
@@ -93,14 +93,14 @@ class Minimax(Thinker):
     prunes: ClassVar[bool] = False
     knowledge: Any = 0
 
-    def choose_tactics(self) -> Tactics:
-        tactics: Tactics = resolve_name(self.game.entry.tactics)
-        return tactics
+    def choose_heuristics(self) -> Heuristics:
+        heuristics: Heuristics = resolve_name(self.game.spec.heuristics)
+        return heuristics
 
     def prepare(self, briefing: Briefing) -> None:
         super().prepare(briefing)
-        self.tactics = self.choose_tactics()
-        self.work = workspace(self.game, self.tactics, self.knowledge)
+        self.heuristics = self.choose_heuristics()
+        self.work = workspace(self.game, self.heuristics, self.knowledge)
         self.lasts = self.work[0][:0].copy()
         self.nodes: int | None = getattr(self.options, "nodes", None)
         self.depth: int = self.options.depth or (DEEPEST if self.nodes else 4)
@@ -108,16 +108,18 @@ class Minimax(Thinker):
         """The values of the last few rows searched, for their movers; a forced win is `WIN`."""
 
     def think(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
-        decide = _kernel(self.tactics, self.game.rules, self.game.search_rules, self.work[0].dtype)
+        decide = _kernel(
+            self.heuristics, self.game.rules, self.game.search_rules, self.work[0].dtype
+        )
         self.values = np.empty(len(slots), np.int64)
         limits = self.depth, self.nodes or MOST_NODES
-        if self.tactics.recall is not None:
+        if self.heuristics.recall is not None:
             self.lasts = self.for_each_slot(self.lasts, self.work[0][0])
         views = self.lasts, self.memory, slots, observations, masks
         if not decide(self.work, *views, limits, self.prunes, not self.nodes, actions, self.values):
             raise InputError(
                 f"depth={self.depth} takes more than {MOST_NODES:,} positions for one move of "
-                f"{self.game.entry.name}; lower it, or use alphabeta:nodes=N"
+                f"{self.game.spec.name}; lower it, or use alphabeta:nodes=N"
             )
 
 

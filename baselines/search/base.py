@@ -8,7 +8,7 @@ from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.stopping import check_stop
 from plygym.envs.core.agent import Briefing
 from plygym.envs.core.state import End, State
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.registry import GAMES
 
 NO_ACTION = -1
 
@@ -20,11 +20,11 @@ def clear(state: State) -> None:
     state.end = End.NOT_YET
 
 
-class Thinker(Baseline):
+class SearchAgent(Baseline):
     rows_at_once = 4096
 
     def prepare(self, briefing: Briefing) -> None:
-        self.game = CATALOGUE[briefing.game].build(briefing.options)
+        self.game = GAMES[briefing.game].build(briefing.options)
 
     @abstractmethod
     def think(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from plygym.baselines.base import BaselineOptions
-from plygym.baselines.search.base import Thinker, clear
-from plygym.envs.compiled.bits import Array, wide
+from plygym.baselines.search.base import SearchAgent, clear
+from plygym.envs.compiled.bits import Array, i64
 from plygym.envs.compiled.interrupts import check_stop_after
 from plygym.envs.compiled.jit import kernel, rule
 from plygym.envs.compiled.planes import flat_planes
-from plygym.envs.compiled.rng import Stream, below
+from plygym.envs.compiled.rng import Stream, randint
 from plygym.envs.core.agent import Briefing
 from plygym.envs.core.options import option
 from plygym.envs.core.state import End, Rules, SearchRules
@@ -53,8 +53,8 @@ def _select(tree: Array, index: int, exploration: float, stream: Stream) -> int:
     """A random child that is still untried, or else the one with the highest upper bound."""
     node = tree[index]
     if node.tried < node.children:
-        new = wide(node.first_child + node.tried)
-        drawn = new + below(stream, node.children - node.tried)
+        new = i64(node.first_child + node.tried)
+        drawn = new + randint(stream, node.children - node.tried)
         tree[new].action, tree[drawn].action = tree[drawn].action, tree[new].action
         node.tried += 1
         return new
@@ -73,7 +73,7 @@ def _most_visited(tree: Array) -> int:
     for child in range(best, best + tree[0].tried):
         if (tree[child].visits, tree[child].points) > (tree[best].visits, tree[best].points):
             best = child
-    return wide(tree[best].action) if tree[0].tried else 0
+    return i64(tree[best].action) if tree[0].tried else 0
 
 
 @cache
@@ -96,7 +96,7 @@ def _kernel(rules: Rules, search_rules: SearchRules, dtype: Any) -> Callable[...
                 size += node.children
             if in_tree and node.children:
                 index = _select(tree, index, exploration, stream)
-                action = wide(tree[index].action)
+                action = i64(tree[index].action)
             else:
                 in_tree, action = False, any_action(state, stream)
             apply(state, action)
@@ -136,7 +136,7 @@ def _kernel(rules: Rules, search_rules: SearchRules, dtype: Any) -> Callable[...
     return kernel(decide, variant=dtype)
 
 
-class MonteCarlo(Thinker):
+class MonteCarlo(SearchAgent):
     """Monte Carlo tree search with random playouts and no knowledge of the game."""
 
     options_type = MonteCarloOptions

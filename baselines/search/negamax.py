@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plygym.baselines.search.base import NO_ACTION
-from plygym.envs.compiled.bits import Array, wide
+from plygym.envs.compiled.bits import Array, i64
 from plygym.envs.compiled.interrupts import check_stop_after
 from plygym.envs.compiled.jit import rule
-from plygym.envs.compiled.rng import Stream, below
+from plygym.envs.compiled.rng import Stream, randint
 from plygym.envs.core.game import Game
 from plygym.envs.core.state import End, State
 
@@ -46,7 +46,7 @@ def _as_asked(state: State, depth: int) -> int:
     return depth
 
 
-class Tactics(NamedTuple):
+class Heuristics(NamedTuple):
     """What a search knows of one game beyond its rules, as functions marked with `@rule`."""
 
     apply: Callable[[State, int], None]
@@ -62,16 +62,16 @@ class Tactics(NamedTuple):
     recall: Callable[[State, State], None] | None = None
     """Add to a restored state what the agent knows from `last`, the state after its last move."""
     notes: Callable[[Game], tuple[tuple[Any, ...], ...]] | None = None
-    """In Python: the fields that the tactics add to the game's state."""
-    judge: Callable[[State, Any], int] | None = None
+    """In Python: the fields that the heuristics add to the game's state."""
+    value_fn: Callable[[State, Any], int] | None = None
     """An evaluation in place of `evaluate`, which also gets the workspace's `knowledge`."""
 
 
-def blank_state(game: Game, tactics: Tactics) -> Array:
-    """The game's blank state, with room for the tactics' notes."""
-    if tactics.notes is None:
+def blank_state(game: Game, heuristics: Heuristics) -> Array:
+    """The game's blank state, with room for the heuristics' notes."""
+    if heuristics.notes is None:
         return game.blank
-    blank = np.zeros(1, _with_notes(game.blank.dtype, tactics.notes(game)))
+    blank = np.zeros(1, _with_notes(game.blank.dtype, heuristics.notes(game)))
     for name in game.blank.dtype.names or ():
         blank[name] = game.blank[name]
     return blank
@@ -106,13 +106,13 @@ _ENTRY = np.dtype(
 _COUNTS = np.dtype([("searches", "i8"), ("unchecked_nodes", "i8")], align=True)
 
 
-def workspace(game: Game, tactics: Tactics, knowledge: Any = 0) -> tuple[Any, ...]:
+def workspace(game: Game, heuristics: Heuristics, knowledge: Any = 0) -> tuple[Any, ...]:
     """The arrays that `search` works in. The first holds the states, and its first is the root.
 
     The last is the mask of the actions that the root may take.
     """
     return (
-        np.repeat(blank_state(game, tactics), _PLIES),
+        np.repeat(blank_state(game, heuristics), _PLIES),
         np.zeros(_PLIES, _FRAME),
         np.zeros((_PLIES, game.actions), np.int16),
         np.zeros((_PLIES, game.actions), np.int64),
@@ -132,7 +132,7 @@ def _recall(entry: Any, frame: Any, iteration: int) -> int:
     fails_high = entry.bound == _Bound.AT_LEAST and entry.value >= frame.beta
     fails_low = entry.bound == _Bound.AT_MOST and entry.value <= frame.alpha
     return (
-        wide(entry.value) if entry.bound == _Bound.EXACT or fails_high or fails_low else _UNSETTLED
+        i64(entry.value) if entry.bound == _Bound.EXACT or fails_high or fails_low else _UNSETTLED
     )
 
 
@@ -155,7 +155,7 @@ def _next_action(frame: Any, actions: Array, hints: Array) -> int:
     actions[first], actions[best] = actions[best], actions[first]
     hints[best] = hints[first]
     frame.tried += 1
-    return wide(actions[first])
+    return i64(actions[first])
 
 
 @rule
@@ -174,22 +174,22 @@ def _weigh(frame: Any, action: int, value: int, at_root: bool, stream: Stream) -
         frame.best, frame.action, frame.ties = value, action, 1
     elif at_root and value == frame.best:
         frame.ties += 1
-        if below(stream, frame.ties) == 0:
+        if randint(stream, frame.ties) == 0:
             frame.action = action
 
 
 @cache
 def searcher(
-    tactics: Tactics, key: Callable[[State], Any], is_legal: Callable[[State, int], bool]
+    heuristics: Heuristics, key: Callable[[State], Any], is_legal: Callable[[State, int], bool]
 ) -> Callable[..., tuple[int, int, bool]]:
     """The search for one game, as a rule."""
-    apply, candidates, evaluate, is_quiet, horizon = tactics[:5]
+    apply, candidates, evaluate, is_quiet, horizon = heuristics[:5]
 
     @rule
     def by_hand(state: State, knowledge: Any) -> int:
         return evaluate(state)
 
-    judge = tactics.judge or by_hand
+    value_fn = heuristics.value_fn or by_hand
 
     @rule
     def within_mask(state: State, allowed: Array, actions: Array, hints: Array, listed: int) -> int:
@@ -231,7 +231,7 @@ def searcher(
                     )
                     frame.best, frame.action, frame.tried, frame.count = -INFINITY, NO_ACTION, 0, 0
                     if state.end != End.NOT_YET:
-                        value = wide(2 * state.score[state.player] - 1) * (WIN + frame.depth)
+                        value = i64(2 * state.score[state.player] - 1) * (WIN + frame.depth)
                     elif (frame.depth == 0 and is_quiet(state)) or ply == _PLIES - 1:
                         saw_horizon = True
                     else:
@@ -251,7 +251,7 @@ def searcher(
                             hints[ply, index] += history[state.player, action]
                             hints[ply, index] += _TRY_FIRST * (action == known)
                     if value == _UNSETTLED and frame.count == 0:
-                        value = judge(state, knowledge)
+                        value = value_fn(state, knowledge)
 
                 refuted = prune and frame.best >= frame.beta
                 if value == _UNSETTLED and (refuted or frame.tried == frame.count):

@@ -7,10 +7,10 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from plygym.envs.adapters.base import Table
+from plygym.envs.adapters.base import SingleEnvBase
 from plygym.envs.adapters.render import METADATA
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.engine import Setup
+from plygym.envs.core.engine import EnvConfig
 from plygym.envs.core.errors import InputError, unknown
 from plygym.envs.core.kernels import Outcome
 from plygym.envs.core.state import NOBODY, End, is_terminal
@@ -27,7 +27,7 @@ def without_test_key(options: Any) -> Any:
     return {name: value for name, value in options.items() if name != "options"}
 
 
-class GameAECEnv(Table, AECEnv):  # type: ignore[misc]
+class GameAECEnv(SingleEnvBase, AECEnv):  # type: ignore[misc]
     """A player who must move again, as in a multiple capture, is selected again."""
 
     metadata = METADATA
@@ -36,11 +36,11 @@ class GameAECEnv(Table, AECEnv):  # type: ignore[misc]
         for name in ("opponent", "seat"):
             if name in options:
                 raise InputError(f"{name} is for gym.make: here you move for both players")
-        super().__init__(Setup.parse(game, {**options, "opponent": None}), render_mode)
+        super().__init__(EnvConfig.parse(game, {**options, "opponent": None}), render_mode)
         self.metadata = {
             **METADATA,
-            "name": self.game.entry.id,
-            "is_parallelizable": self.game.entry.simultaneous,
+            "name": self.game.spec.id,
+            "is_parallelizable": self.game.spec.simultaneous,
         }
         self.possible_agents = list(AGENTS)
         self.action_spaces = {agent: self.game.action_space() for agent in AGENTS}
@@ -113,7 +113,7 @@ class GameAECEnv(Table, AECEnv):  # type: ignore[misc]
             raise unknown("agent", agent, AGENTS)
         player = AGENTS.index(agent)
         observation, mask, outcome = self._show(player)
-        if self.game.entry.simultaneous and player > outcome[2]:
+        if self.game.spec.simultaneous and player > outcome[2]:
             mask = self.action_masks()
         return {"observation": observation, "action_mask": mask}
 

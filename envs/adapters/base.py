@@ -8,22 +8,22 @@ from gymnasium.error import ResetNeeded
 
 from plygym.envs.adapters.render import checked_mode, close_window, render
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.engine import Batch, Setup, Turns, reset_options
+from plygym.envs.core.engine import Batch, EnvConfig, Turns, reset_options
 from plygym.envs.core.errors import InputError
 from plygym.envs.core.kernels import MOVER, Outcome
 from plygym.envs.core.seeds import checked_seed, fold
 from plygym.envs.core.state import NOBODY
 
 
-class Table:
+class SingleEnvBase:
     """The part of a lone env that does not depend on the library it serves."""
 
     metadata: dict[str, Any]
 
-    def __init__(self, setup: Setup, render_mode: str | None) -> None:
-        self.game = setup.game
+    def __init__(self, config: EnvConfig, render_mode: str | None) -> None:
+        self.game = config.game
         self.render_mode = checked_mode(render_mode)
-        self._batch = Batch(setup, 1)
+        self._batch = Batch(config, 1)
         self._watched = self.render_mode == "human"
         self._started = self._playing = False
 

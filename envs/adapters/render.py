@@ -1,4 +1,4 @@
-"""Render modes, shared by all the faces."""
+"""Render modes, shared by all the envs."""
 
 from types import ModuleType
 from typing import Any
@@ -25,7 +25,7 @@ def render(game: Game, record: Record, mode: str | None, rate: int = METADATA["r
     canvas = _drawing("canvas").Canvas()
     game.draw(record, canvas)
     if mode == "human":
-        return _drawing("screen").show_frame(canvas.surface, game.entry.id, rate)
+        return _drawing("screen").show_frame(canvas.surface, game.spec.id, rate)
     return canvas.pixels()
 
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import gymnasium as gym
 
-from plygym.envs.adapters.base import Table
+from plygym.envs.adapters.base import SingleEnvBase
 from plygym.envs.adapters.render import METADATA
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.engine import Setup
+from plygym.envs.core.engine import EnvConfig
 from plygym.envs.core.kernels import Outcome
 from plygym.envs.core.seeds import checked_seed
 from plygym.envs.core.state import NOBODY, End, is_terminal
@@ -15,17 +15,17 @@ from plygym.envs.core.state import NOBODY, End, is_terminal
 _TRUNCATED = int(End.TRUNCATED)  # A plain int compares faster.
 
 
-class GameEnv(Table, gym.Env[Array, Any]):
+class GameEnv(SingleEnvBase, gym.Env[Array, Any]):
     """One game, played alone, against `opponent`, or for both sides."""
 
     metadata = METADATA
 
     def __init__(self, game: str, render_mode: str | None = None, **options: Any) -> None:
-        super().__init__(Setup.parse(game, options), render_mode)
+        super().__init__(EnvConfig.parse(game, options), render_mode)
         self.metadata = dict(METADATA)
         self.observation_space = self.game.observation_space()
         self.action_space = self.game.action_space()
-        self._two_players = self.game.entry.players == 2
+        self._two_players = self.game.spec.players == 2
         self._viewer = 0
 
     def reset(

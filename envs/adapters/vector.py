@@ -10,9 +10,9 @@ from gymnasium.vector.utils import batch_space
 
 from plygym.envs.adapters.render import METADATA, checked_mode, close_window, render
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.engine import Batch, Report, Setup, reset_options
+from plygym.envs.core.engine import Batch, EnvConfig, Report, reset_options
 from plygym.envs.core.errors import InputError, unknown
-from plygym.envs.core.options import whole
+from plygym.envs.core.options import check_int
 from plygym.envs.core.seeds import checked_seed, fold
 from plygym.envs.core.state import End
 
@@ -43,15 +43,15 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         self.render_mode = checked_mode(render_mode)
         self._limit = None
         if max_episode_steps not in (None, -1):
-            self._limit = whole("max_episode_steps", max_episode_steps, 1, 2**62)
-        self._batch = Batch(Setup.parse(game, options), num_envs)
+            self._limit = check_int("max_episode_steps", max_episode_steps, 1, 2**62)
+        self._batch = Batch(EnvConfig.parse(game, options), num_envs)
         self.game = self._batch.game
         self.num_envs = len(self._batch.slots)
         self.single_observation_space = self.game.observation_space()
         self.single_action_space = self.game.action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        told = True, True, self.game.reports_waste, self.game.entry.players == 2
+        told = True, True, self.game.reports_waste, self.game.spec.players == 2
         keys = enumerate(("action_mask", "illegal", "wasted", "player"))
         self._keys = [(key, f"_{key}", index) for index, key in keys if told[index]]
         self._everywhere = np.ones(self.num_envs, np.bool_)

@@ -20,9 +20,9 @@ ONE = np.uint64(1)
 ALL = ~ZERO
 
 # A narrow or unsigned number as an int64, which `int` does not give in compiled code.
-wide = cast(Callable[[Any], int], np.int64)
+i64 = cast(Callable[[Any], int], np.int64)
 # An index that Numba need not test for being negative.
-unsigned = cast(Callable[[Any], int], np.uint64)
+u64 = cast(Callable[[Any], int], np.uint64)
 
 _BYTE_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
 _NTH_IN_BYTE = np.argsort(1 - _BYTE_BITS, kind="stable").astype(np.uint8)
@@ -51,8 +51,8 @@ def reverse(_typing: Any, bits: Any) -> Any:
 @rule
 def quotient(number: int, divisor: int) -> tuple[int, int]:
     """`divmod` for small numbers that are not negative, at a third of its cost."""
-    whole = wide(np.uint32(number) // np.uint32(divisor))
-    return whole, number - whole * wide(divisor)
+    whole = i64(np.uint32(number) // np.uint32(divisor))
+    return whole, number - whole * i64(divisor)
 
 
 @rule
@@ -82,10 +82,10 @@ def nth(bits: Bits, skipped: int) -> int:
     index = 0
     for width in (32, 16, 8):  # By halving, with no branch: a random one is often mispredicted.
         lower = count(bits & span(0, width))
-        beyond = -wide(skipped >= lower)
+        beyond = -i64(skipped >= lower)
         bits >>= np.uint64(width & beyond)
         index, skipped = index + (width & beyond), skipped - (lower & beyond)
-    return index + wide(_NTH_IN_BYTE[bits & np.uint64(255), skipped & 7])
+    return index + i64(_NTH_IN_BYTE[bits & np.uint64(255), skipped & 7])
 
 
 @rule

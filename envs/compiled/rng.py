@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.compiled.bits import Array, Bits, count, nth, wide
+from plygym.envs.compiled.bits import Array, Bits, count, i64, nth
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import LANES, matches, total
 
@@ -34,7 +34,7 @@ def mix(bits: Bits) -> Bits:
 
 
 @rule
-def branch(key: Bits, number: int) -> Bits:
+def fold_in(key: Bits, number: int) -> Bits:
     """The start of the stream `number` under `key`."""
     return mix(mix(key) + _GOLDEN * np.uint64(number + 1))
 
@@ -46,21 +46,21 @@ def hash_on(bits: Bits, number: Bits) -> Bits:
 
 
 @rule
-def draw(stream: Stream) -> Bits:
+def random_bits(stream: Stream) -> Bits:
     stream.rng += _GOLDEN
     return mix(stream.rng)
 
 
 @rule
-def below(stream: Stream, limit: int) -> int:
+def randint(stream: Stream, limit: int) -> int:
     """A random whole number from 0 to `limit` - 1; `limit` is far below 2**32."""
-    return wide(((draw(stream) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))
+    return i64(((random_bits(stream) >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))
 
 
 @rule
-def fraction(stream: Stream) -> float:
+def uniform(stream: Stream) -> float:
     """A random number in [0, 1)."""
-    return float(wide(draw(stream) >> np.uint64(11))) * 2.0**-53
+    return float(i64(random_bits(stream) >> np.uint64(11))) * 2.0**-53
 
 
 @rule
@@ -68,8 +68,8 @@ def any_legal(stream: Stream, mask: Array) -> int:
     """A uniformly random action of an int8 mask; 0 if it is empty."""
     if len(mask) <= LANES:
         legal = matches(mask, 0, 1)
-        return nth(legal, below(stream, count(legal))) if legal else 0
-    skipped = below(stream, total(mask))
+        return nth(legal, randint(stream, count(legal))) if legal else 0
+    skipped = randint(stream, total(mask))
     first = passed = seen = 0
     for offset in range(0, len(mask), LANES):  # With no branch, as in `nth`.
         seen += count(matches(mask, offset, 1))
@@ -88,7 +88,7 @@ def best_legal(stream: Stream, values: Array, mask: Array) -> int:
                 best, ties = action, 1
             elif values[action] == values[best]:
                 ties += 1
-    skipped = below(stream, ties)
+    skipped = randint(stream, ties)
     for action in range(best, len(mask)):
         if mask[action] and values[action] == values[best]:
             skipped -= 1

@@ -16,7 +16,7 @@ from gymnasium import spaces
 from plygym.envs.core.errors import InputError, import_extra, unknown
 from plygym.envs.core.options import parse_pairs
 from plygym.envs.core.sharing import share
-from plygym.envs.registry import CATALOGUE, find_game
+from plygym.envs.registry import GAMES, find_game
 
 Array = np.ndarray[Any, Any]
 AgentSpec = Any  # Whatever `resolve` takes.
@@ -100,7 +100,7 @@ class Pool:
             yield self.members[index], (drawn == index).nonzero()[0]
 
 
-_registered: dict[str, dict[str, Factory | str]] = {name: {} for name in CATALOGUE}
+_registered: dict[str, dict[str, Factory | str]] = {name: {} for name in GAMES}
 
 
 def register_agent(
@@ -116,13 +116,13 @@ def register_agent(
         raise InputError(f"an agent's name takes letters, digits, '-' and '_' only, not {name!r}")
     if not callable(factory) and not isinstance(factory, str):
         raise InputError(f"the factory of {name!r} must be callable or 'module:attribute'")
-    names = CATALOGUE if games is None else [games] if isinstance(games, str) else games
-    entries = [find_game(game)[0] for game in names]
-    for entry in entries:
-        if name in entry.agents:
-            raise InputError(f"{name!r} is a built-in agent of {entry.name}; pick another name")
-    for entry in entries:
-        _registered[entry.name][name] = factory
+    names = GAMES if games is None else [games] if isinstance(games, str) else games
+    game_specs = [find_game(game)[0] for game in names]
+    for game_spec in game_specs:
+        if name in game_spec.agents:
+            raise InputError(f"{name!r} is a built-in agent of {game_spec.name}; pick another name")
+    for game_spec in game_specs:
+        _registered[game_spec.name][name] = factory
 
 
 def registered_agents(game: str) -> dict[str, Factory | str]:
@@ -131,11 +131,11 @@ def registered_agents(game: str) -> dict[str, Factory | str]:
 
 def agent_names(game: str) -> list[str]:
     """The names of a game's built-in and registered agents."""
-    return [*CATALOGUE[game].agents, *_registered[game]]
+    return [*GAMES[game].agents, *_registered[game]]
 
 
 def agent_factory(game: str, name: str) -> Factory:
-    factory = CATALOGUE[game].agents.get(name) or _registered[game][name]
+    factory = GAMES[game].agents.get(name) or _registered[game][name]
     return resolve_name(factory) if isinstance(factory, str) else factory
 
 

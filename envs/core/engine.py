@@ -1,4 +1,4 @@
-"""A batch of games. Every face of a game, and the evaluator, runs on this."""
+"""A batch of games. Every env, and the evaluator, runs on this."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from plygym.envs.core.buffers import Buffers
 from plygym.envs.core.errors import InputError, unknown
 from plygym.envs.core.game import Game
 from plygym.envs.core.kernels import kernels_for
-from plygym.envs.core.options import one_of, whole
+from plygym.envs.core.options import check_int, one_of
 from plygym.envs.core.spec import Score
 from plygym.envs.core.state import HEADER, NOBODY, RANDOM_SEAT, End
 from plygym.envs.registry import find_game
@@ -22,7 +22,7 @@ MOST_BYTES = 4 << 30
 
 
 @dataclass(frozen=True)
-class Setup:
+class EnvConfig:
     """A game, and how the caller takes part in it."""
 
     game: Game
@@ -34,23 +34,23 @@ class Setup:
     """Whether an illegal action raises."""
 
     @classmethod
-    def parse(cls, name: str, options: dict[str, Any]) -> "Setup":
+    def parse(cls, name: str, options: dict[str, Any]) -> "EnvConfig":
         """Read the keywords that an env is made with."""
-        entry, registered = find_game(name)
+        game_spec, registered = find_game(name)
         options = {**registered, **options}
         illegal = one_of("illegal", options.pop("illegal", "penalise"), ("penalise", "raise"))
         opponent, seat, opening = None, NOBODY, 0
-        if entry.players == 2:
+        if game_spec.players == 2:
             opponent, seat = options.pop("opponent", "random"), options.pop("seat", "random")
-            opening = whole("opening", options.pop("opening", 0), 0, 100)
+            opening = check_int("opening", options.pop("opening", 0), 0, 100)
             if seat not in (0, 1, "random"):
                 raise InputError(f"seat must be 0, 1 or 'random', not {seat!r}")
             seat = NOBODY if opponent is None else RANDOM_SEAT if seat == "random" else int(seat)
-        elif entry.score is Score.SHOTS_SURVIVED:
+        elif game_spec.score is Score.SHOTS_SURVIVED:
             opponent, seat = options.pop("opponent", "random"), 0
             if opponent is None:
-                raise InputError(f"{entry.name} needs an opponent to fire at the fleet")
-        return cls(entry.build(options), opponent, seat, opening, illegal == "raise")
+                raise InputError(f"{game_spec.name} needs an opponent to fire at the fleet")
+        return cls(game_spec.build(options), opponent, seat, opening, illegal == "raise")
 
     @property
     def bytes_per_game(self) -> int:
@@ -93,20 +93,20 @@ class Turns(NamedTuple):
 class Batch:
     """Games in numbered slots, and the opponent that plays in all of them."""
 
-    def __init__(self, setup: Setup, size: int) -> None:
-        most = min(MOST_GAMES, MOST_BYTES // setup.bytes_per_game)
-        size = whole("the number of games in a batch", size, 1, most)
-        self.game, self.strict, self.opening = setup.game, setup.strict, setup.opening
+    def __init__(self, config: EnvConfig, size: int) -> None:
+        most = min(MOST_GAMES, MOST_BYTES // config.bytes_per_game)
+        size = check_int("the number of games in a batch", size, 1, most)
+        self.game, self.strict, self.opening = config.game, config.strict, config.opening
         self.kernels = kernels_for(self.game.rules, self.game.blank.dtype)
         self.states = np.repeat(self.game.blank, size)
-        self.states["wanted_seat"] = setup.seat
+        self.states["wanted_seat"] = config.seat
         self.states["end"] = End.TERMINATED  # Nothing may be played before a start.
         self.slots = np.arange(size)
         self._observations = Buffers((size, *self.game.shape))
         self._masks = Buffers((size, self.game.actions))
         self.opponent: Agent | None = None
-        if setup.opponent is not None:
-            self.opponent = self.game.opponent(setup.opponent)
+        if config.opponent is not None:
+            self.opponent = self.game.opponent(config.opponent)
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes)
@@ -205,13 +205,13 @@ class Batch:
         return report
 
     def turns(self) -> Turns:
-        has_both_sides = self.opponent is None and self.game.entry.players == 2
+        has_both_sides = self.opponent is None and self.game.spec.players == 2
         players = self.states["player"].copy() if has_both_sides else None
         return Turns(self.states["starts"].copy(), players, int(self.states["trace"][0]))
 
     def first_views(self) -> Array:
         """Each player's observation of the first game."""
-        views = np.empty((self.game.entry.players, *self.game.shape), np.int8)
+        views = np.empty((self.game.spec.players, *self.game.shape), np.int8)
         for player, view in enumerate(views):
             self.kernels.show_one(self.states, player, view, np.empty(self.game.actions, np.int8))
         return views

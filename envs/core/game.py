@@ -12,7 +12,7 @@ from plygym.envs.core.agent import Agent, AgentSpec, Briefing, resolve
 from plygym.envs.core.errors import InputError
 from plygym.envs.core.notation import cell_of
 from plygym.envs.core.options import Options
-from plygym.envs.core.spec import Entry
+from plygym.envs.core.spec import GameSpec
 from plygym.envs.core.state import Rules, SearchRules
 
 if TYPE_CHECKING:
@@ -53,8 +53,8 @@ class Game(ABC):
     dwindling_planes: ClassVar[tuple[int, ...]] = ()
     """Planes whose sum never grows within a game. Where it has, a new game has begun."""
 
-    def __init__(self, entry: Entry, options: Any) -> None:
-        self.entry, self.options = entry, options
+    def __init__(self, game_spec: GameSpec, options: Any) -> None:
+        self.spec, self.options = game_spec, options
         layout = self.layout()
         self.shape = (len(layout.highs), layout.rows, layout.columns)
         self.actions = layout.actions
@@ -116,7 +116,7 @@ class Game(ABC):
         return False
 
     def enter_code(self, record: Record, code: str) -> None:
-        raise InputError(f"{code!r} is not a code of {self.entry.name}")
+        raise InputError(f"{code!r} is not a code of {self.spec.name}")
 
     def observation_space(self) -> spaces.Box:
         return spaces.Box(0, np.broadcast_to(self._highs, self.shape).copy(), dtype=np.int8)
@@ -135,4 +135,4 @@ class Game(ABC):
             for name, value in vars(self.options).items()
             if name not in self.untold_options
         }
-        return Briefing(self.entry.name, self.observation_space(), self.action_space(), public)
+        return Briefing(self.spec.name, self.observation_space(), self.action_space(), public)

@@ -8,7 +8,7 @@ import numpy as np
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import kernel, rule
 from plygym.envs.compiled.planes import fill, flat_planes
-from plygym.envs.compiled.rng import Purpose, branch, hash_on
+from plygym.envs.compiled.rng import Purpose, fold_in, hash_on
 from plygym.envs.core.state import NOBODY, RANDOM_SEAT, End, Rules, State, is_terminal
 
 Outcome = tuple[float, float, int, int, bool, bool]
@@ -23,19 +23,19 @@ _LOW_BITS = 0xFFFFFFFF
 @rule
 def _new_episode(state: State) -> Any:
     """Clear the shared fields, seed the episode's streams, and return its key."""
-    key = branch(state.seed, state.episode - 1)
-    state.rng = branch(key, Purpose.BOARD.value)
-    state.caller_seed = branch(key, Purpose.CALLER.value)
-    state.opponent_seed = branch(key, Purpose.OPPONENT.value)
+    key = fold_in(state.seed, state.episode - 1)
+    state.rng = fold_in(key, Purpose.BOARD.value)
+    state.caller_seed = fold_in(key, Purpose.CALLER.value)
+    state.opponent_seed = fold_in(key, Purpose.OPPONENT.value)
     state.seat = state.wanted_seat
     if state.seat == RANDOM_SEAT:
-        state.seat = branch(key, Purpose.SEAT.value) >> np.uint64(63)
+        state.seat = fold_in(key, Purpose.SEAT.value) >> np.uint64(63)
     state.trace = state.player = state.mover = 0
     state.end = End.NOT_YET
     state.illegal = state.wasted = False
     for player in range(2):
         state.reward[player] = state.score[player] = 0.0
-        state.fouls[player] = 0
+        state.illegal_actions[player] = 0
     return key
 
 
@@ -55,7 +55,7 @@ class Kernels:
 
     def __init__(self, rules: Rules, dtype: np.dtype[np.void]) -> None:
         self.rules, self.dtype = rules, dtype
-        start, is_legal, apply, foul, mask, observe, opening = rules
+        start, is_legal, apply, on_illegal, mask, observe, opening = rules
 
         @rule
         def act(state: State, action: int, by_caller: bool) -> None:
@@ -68,8 +68,8 @@ class Kernels:
             if legal:
                 apply(state, action)
             else:
-                state.fouls[state.player] += 1
-                foul(state)
+                state.illegal_actions[state.player] += 1
+                on_illegal(state)
 
         @rule
         def show(state: State, player: int, observation: Array, legal: Array) -> None:
@@ -94,9 +94,9 @@ class Kernels:
                 for moves in range(opening_moves, -1, -1):  # Fewer, if they end the game.
                     key = _new_episode(state)
                     start(state)
-                    state.rng = branch(key, Purpose.OPENING.value)
+                    state.rng = fold_in(key, Purpose.OPENING.value)
                     open_at_random(state, moves)
-                    state.rng = branch(key, Purpose.CHANCE.value)
+                    state.rng = fold_in(key, Purpose.CHANCE.value)
                     if state.end == End.NOT_YET:
                         break
 

@@ -19,23 +19,23 @@ def option(default: Any, help: str, **limits: Any) -> Any:
     return field(default=default, metadata={"help": help, **limits})
 
 
-def whole(name: str, value: Any, low: int, high: int) -> int:
+def check_int(name: str, value: Any, low: int, high: int) -> int:
     """`value` as an int, if it is a whole number from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
     return int(value)
 
 
-def wholes(name: str, value: Any, low: int, high: int, most: int) -> tuple[int, ...]:
+def check_ints(name: str, value: Any, low: int, high: int, most: int) -> tuple[int, ...]:
     """`value` as a tuple of 1 to `most` whole numbers; a lone number is a tuple of one."""
     items = value.tolist() if isinstance(value, np.ndarray) else value
     items = items if isinstance(items, list | tuple | range) else [items]
     if not 1 <= len(items) <= most:
         raise InputError(f"{name} must hold 1 to {most} numbers, not {len(items)}")
-    return tuple(whole(f"each number in {name}", item, low, high) for item in items)
+    return tuple(check_int(f"each number in {name}", item, low, high) for item in items)
 
 
-def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+def check_float(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """`value` as a float, if it is finite and from `low` to `high`."""
     real = isinstance(value, Real) and not isinstance(value, bool)
     if not real or not low <= value <= high or not abs(value) < 1e300:
@@ -65,7 +65,7 @@ def _text(name: str, value: Any, choices: Sequence[str] | None = None) -> str:
     return value
 
 
-_CHECKS: dict[Any, Any] = {int: whole, float: number, bool: _flag, str: _text}
+_CHECKS: dict[Any, Any] = {int: check_int, float: check_float, bool: _flag, str: _text}
 
 
 @dataclass(frozen=True)

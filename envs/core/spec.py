@@ -35,7 +35,7 @@ class Score(enum.Enum):
 
 
 @dataclass(frozen=True)
-class Entry:
+class GameSpec:
     name: str
     title: str
     """The name in the env's id."""
@@ -55,8 +55,8 @@ class Entry:
     """How many episodes a measurement plays by default."""
     opening: int = 0
     """The random moves that begin each game of a match, so that the games differ."""
-    tactics: str = ""
-    """The game's `Tactics` for minimax and alpha-beta, as `module:attribute`."""
+    heuristics: str = ""
+    """The game's `Heuristics` for minimax and alpha-beta, as `module:attribute`."""
     earlier_versions: tuple[Mapping[str, Any], ...] = ()
     """For each id before the latest, from v0 on: the options that give its rules."""
 

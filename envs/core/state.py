@@ -39,7 +39,7 @@ _ENGINE_FIELDS = [
     ("episode", "i8"),
     ("caller_seed", "u8"),
     ("opponent_seed", "u8"),
-    ("fouls", "i4", (2,)),  # each player's illegal actions in this game
+    ("illegal_actions", "i4", (2,)),  # each player's illegal actions in this game
     ("starts", "u4"),  # the games begun in this slot, whatever the seeds
     ("wanted_seat", "i1"),
     ("seat", "i1"),
@@ -80,7 +80,7 @@ class Rules(NamedTuple):
     is_legal: Callable[[State, int], bool]
     apply: Callable[[State, int], None]
     """Play a legal action: add to `reward`, set `player`, and at the end `end` and `score`."""
-    foul: Callable[[State], None]
+    on_illegal: Callable[[State], None]
     """Deal with an illegal action."""
     mask: Callable[[State, Array], None]
     """Write all of an int8 (actions,) array for the player to move."""

@@ -8,13 +8,13 @@ from contextlib import suppress
 from contextvars import copy_context
 
 from plygym.envs.compiled.stopping import Stopped, check_stop, stopping_if
-from plygym.envs.core.options import whole
+from plygym.envs.core.options import check_int
 
 
 def worker_count(workers: int | None) -> int:
     """`workers`, or by default the cores that this process may use."""
     if workers is not None:
-        return whole("workers", workers, 1, 1024)
+        return check_int("workers", workers, 1, 1024)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -1,1 +1,1 @@
-"""What every game in the catalogue must do. A new game joins by its entry alone."""
+"""What every built-in game must do. A new game joins by being registered."""

@@ -4,10 +4,10 @@ import pytest
 
 import plygym
 from plygym.envs.core.agent import resolve
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.registry import GAMES
 from tests.support import pick
 
-BASELINES = [(entry.name, name) for entry in CATALOGUE.values() for name in entry.agents]
+BASELINES = [(game_spec.name, name) for game_spec in GAMES.values() for name in game_spec.agents]
 pytestmark = pytest.mark.parametrize(("game", "name"), BASELINES)
 
 
@@ -20,7 +20,7 @@ def test_scores_depend_on_the_seed_and_the_episode_alone(game, name):
 
 
 def test_a_reused_agent_equals_a_new_one(game, name):
-    env = gym.make(CATALOGUE[game].id)
+    env = gym.make(GAMES[game].id)
 
     def actions(agent, seed, slot):
         observation, info = env.reset(seed=seed)
@@ -42,7 +42,7 @@ def test_a_reused_agent_equals_a_new_one(game, name):
 
 
 def test_an_agent_keeps_to_a_mask_that_is_narrower_than_the_rules(game, name):
-    env, generator = gym.make(CATALOGUE[game].id), np.random.default_rng(0)
+    env, generator = gym.make(GAMES[game].id), np.random.default_rng(0)
     agent = plygym.make_agent(name, env)
     for seed, share in enumerate((0, 0.1, 0.5)):
         observation, info = env.reset(seed=seed)

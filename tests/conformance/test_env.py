@@ -24,9 +24,11 @@ pytestmark = every_game
 INTEGERS = (np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64, np.uint64)
 
 
-def alone(entry, **options):
+def alone(game_spec, **options):
     """An env in which the caller makes every move."""
-    return gym.make(entry.id, **options, **({"opponent": None} if entry.players == 2 else {}))
+    return gym.make(
+        game_spec.id, **options, **({"opponent": None} if game_spec.players == 2 else {})
+    )
 
 
 def midgame(env, seed=0, steps=3):
@@ -38,28 +40,28 @@ def midgame(env, seed=0, steps=3):
     raise AssertionError("every game ended at once")
 
 
-def test_gymnasiums_checker(entry):
-    check_env(gym.make(entry.id))
+def test_gymnasiums_checker(game_spec):
+    check_env(gym.make(game_spec.id))
 
 
-def test_sb3s_checker(entry):
+def test_sb3s_checker(game_spec):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        check_sb3_env(gym.make(entry.id))
+        check_sb3_env(gym.make(game_spec.id))
     # SB3 takes any three axes for a photograph.
     assert [each.message for each in caught if "image" not in str(each.message)] == []
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
-def test_a_copy_has_the_same_future(entry, clone):
-    env = midgame(gym.make(entry.id), steps=1)
+def test_a_copy_has_the_same_future(game_spec, clone):
+    env = midgame(gym.make(game_spec.id), steps=1)
     twin = clone(env)
     assert same(play_out(env, 1), play_out(twin, 1))
     assert same(env.reset(), twin.reset())
 
 
-def test_a_reset_env_equals_a_new_one_even_after_illegal_actions(entry):
-    used, new = gym.make(entry.id), gym.make(entry.id)
+def test_a_reset_env_equals_a_new_one_even_after_illegal_actions(game_spec):
+    used, new = gym.make(game_spec.id), gym.make(game_spec.id)
     used.reset(seed=1)
     while not any(used.step(0)[2:4]):
         pass
@@ -67,8 +69,8 @@ def test_a_reset_env_equals_a_new_one_even_after_illegal_actions(entry):
     assert same(play_out(used, 0), play_out(new, 0))
 
 
-def test_one_ending_protocol(entry):
-    env = gym.make(entry.id)
+def test_one_ending_protocol(game_spec):
+    env = gym.make(game_spec.id)
     with pytest.raises(ResetNeeded):
         env.step(0)
     for seed in range(10):
@@ -84,8 +86,8 @@ def test_one_ending_protocol(entry):
             env.step(0)
 
 
-def test_the_mask_is_what_step_accepts_in_every_integer_type(entry):
-    env = midgame(alone(entry))
+def test_the_mask_is_what_step_accepts_in_every_integer_type(game_spec):
+    env = midgame(alone(game_spec))
     mask = env.action_masks()
     assert mask.dtype == np.int8
     frozen = pickle.dumps(env)
@@ -96,8 +98,8 @@ def test_the_mask_is_what_step_accepts_in_every_integer_type(entry):
         assert same(pickle.loads(frozen).step(kinds[action % len(kinds)](action)), step)
 
 
-def test_illegal_raise_refuses_just_the_illegal_actions(entry):
-    lenient, strict = midgame(alone(entry)), midgame(alone(entry, illegal="raise"))
+def test_illegal_raise_refuses_just_the_illegal_actions(game_spec):
+    lenient, strict = midgame(alone(game_spec)), midgame(alone(game_spec, illegal="raise"))
     for action in range(0, lenient.action_space.n, 1 + lenient.action_space.n // 50):
         step = copy.deepcopy(lenient).step(action)
         if step[4]["illegal"]:
@@ -108,8 +110,8 @@ def test_illegal_raise_refuses_just_the_illegal_actions(entry):
     assert same(play_out(strict, 0), play_out(lenient, 0))
 
 
-def test_an_action_outside_the_space_raises_and_changes_nothing(entry):
-    env = midgame(gym.make(entry.id), steps=1)
+def test_an_action_outside_the_space_raises_and_changes_nothing(game_spec):
+    env = midgame(gym.make(game_spec.id), steps=1)
     twin = copy.deepcopy(env)
     for action in (-1, env.action_space.n, 2**70, 0.5, "0", None, [0, 1]):
         with pytest.raises(ValueError, match="action"):
@@ -117,9 +119,9 @@ def test_an_action_outside_the_space_raises_and_changes_nothing(entry):
     assert same(play_out(env, 0), play_out(twin, 0))
 
 
-def test_masks_and_infos_tell_no_more_than_observations(entry):
+def test_masks_and_infos_tell_no_more_than_observations(game_spec):
     """Games with other secrets, in which the player has seen the same, look the same."""
-    env, told, repeats = gym.make(entry.id), {}, 0
+    env, told, repeats = gym.make(game_spec.id), {}, 0
     for seed in range(300):
         observation, info = env.reset(seed=seed)
         history, ended = (), False
@@ -130,11 +132,13 @@ def test_masks_and_infos_tell_no_more_than_observations(entry):
             observation, _, *ends, info = env.step(int(info["action_mask"].argmax()))
             ended = any(ends)
     assert set(info) <= {"action_mask", "illegal", "wasted", "player", "score"}
-    assert repeats or entry.name == "colobok"  # Whose mazes are all different, and hide nothing.
+    assert (
+        repeats or game_spec.name == "colobok"
+    )  # Whose mazes are all different, and hide nothing.
 
 
-def test_no_first_action_loses_at_once(entry):
-    env = alone(entry)
+def test_no_first_action_loses_at_once(game_spec):
+    env = alone(game_spec)
     for seed in range(200):
         _, info = env.reset(seed=seed)
         _, reward, terminated, _, _ = env.step(
@@ -143,8 +147,8 @@ def test_no_first_action_loses_at_once(entry):
         assert reward > 0 or not terminated
 
 
-def test_no_two_calls_share_memory(entry):
-    env = gym.make(entry.id)
+def test_no_two_calls_share_memory(game_spec):
+    env = gym.make(game_spec.id)
     observation, info = env.reset(seed=0)
     arrays = [observation, info["action_mask"], env.action_masks()]
     for step in play_out(env, 0, 3):
@@ -152,13 +156,13 @@ def test_no_two_calls_share_memory(entry):
     assert not any(np.shares_memory(a, b) for i, a in enumerate(arrays) for b in arrays[:i])
 
 
-def test_boards_that_are_not_square(entry):
-    defaults = vars(entry.build({}).options)
+def test_boards_that_are_not_square(game_spec):
+    defaults = vars(game_spec.build({}).options)
     size = {}
     if "rows" in defaults:
-        _, rows, columns = entry.build({}).shape
+        _, rows, columns = game_spec.build({}).shape
         size = {"rows": rows + 2, "columns": columns + 6}
-    env = alone(entry, render_mode="rgb_array", **size)
+    env = alone(game_spec, render_mode="rgb_array", **size)
     env.reset(seed=0)
     assert all(step[0] in env.observation_space for step in play_out(env, 0))
     if size:
@@ -166,8 +170,8 @@ def test_boards_that_are_not_square(entry):
         assert env.render().shape[0] < env.render().shape[1]
 
 
-def test_a_position_read_back_shows_the_same_game(entry):
-    env, reader = alone(entry), alone(entry)
+def test_a_position_read_back_shows_the_same_game(game_spec):
+    env, reader = alone(game_spec), alone(game_spec)
     for seed in range(10):
         midgame(env, seed, steps=2)
         reader.reset(seed=0, options={"position": env.position()})
@@ -180,8 +184,8 @@ def test_a_position_read_back_shows_the_same_game(entry):
         assert reader.position() == env.position()
 
 
-def test_a_bad_position_or_move_leaves_the_game_as_it_was(entry):
-    env = midgame(gym.make(entry.id), steps=1)
+def test_a_bad_position_or_move_leaves_the_game_as_it_was(game_spec):
+    env = midgame(gym.make(game_spec.id), steps=1)
     twin = copy.deepcopy(env)
     for text in ("", "?", env.position()[:-1] + "?", 7):
         with pytest.raises(InputError):
@@ -192,8 +196,8 @@ def test_a_bad_position_or_move_leaves_the_game_as_it_was(entry):
     assert same(env.reset(), twin.reset())
 
 
-def test_the_legal_moves_are_the_masks_actions(entry):
-    env = midgame(alone(entry))
+def test_the_legal_moves_are_the_masks_actions(game_spec):
+    env = midgame(alone(game_spec))
     firsts = {env.parse_move(move)[0] for move in env.legal_moves()}
     assert firsts == set(np.flatnonzero(env.action_masks()))
     assert all(
@@ -202,8 +206,8 @@ def test_the_legal_moves_are_the_masks_actions(entry):
 
 
 @pytest.mark.parametrize("mode", ["ansi", "rgb_array"])
-def test_rendering_follows_the_game(entry, mode):
-    env = gym.make(entry.id, render_mode=mode)
+def test_rendering_follows_the_game(game_spec, mode):
+    env = gym.make(game_spec.id, render_mode=mode)
     env.reset(seed=0)
     first = env.render()
     play_out(env, 0)
@@ -212,32 +216,34 @@ def test_rendering_follows_the_game(entry, mode):
     assert not np.array_equal(first, last)
 
 
-def test_an_unknown_option_is_named(entry):
+def test_an_unknown_option_is_named(game_spec):
     with pytest.raises(InputError, match=re.escape("option 'colour'; choose from")):
-        gym.make(entry.id, colour="red")
+        gym.make(game_spec.id, colour="red")
 
 
-def test_masks_reach_sb3_from_a_spawned_process(entry):
-    envs = SubprocVecEnv([partial(gym.make, f"plygym:{entry.id}")], start_method="spawn")
+def test_masks_reach_sb3_from_a_spawned_process(game_spec):
+    envs = SubprocVecEnv([partial(gym.make, f"plygym:{game_spec.id}")], start_method="spawn")
     try:
         envs.seed(3)
         envs.reset()
-        assert same(get_action_masks(envs)[0], gym.make(entry.id).reset(seed=3)[1]["action_mask"])
+        assert same(
+            get_action_masks(envs)[0], gym.make(game_spec.id).reset(seed=3)[1]["action_mask"]
+        )
     finally:
         envs.close()
 
 
-def test_a_misspelt_reset_option_is_refused(entry):
-    envs = [gym.make(entry.id), gym.make_vec(entry.id, 2)]
-    kinds = ["aec"] * (entry.players == 2) + ["parallel"] * entry.simultaneous
-    for env in envs + [pettingzoo.make(kind, entry.id) for kind in kinds]:
+def test_a_misspelt_reset_option_is_refused(game_spec):
+    envs = [gym.make(game_spec.id), gym.make_vec(game_spec.id, 2)]
+    kinds = ["aec"] * (game_spec.players == 2) + ["parallel"] * game_spec.simultaneous
+    for env in envs + [pettingzoo.make(kind, game_spec.id) for kind in kinds]:
         with pytest.raises(InputError, match="option 'postion'; choose from: position"):
             env.reset(options={"postion": ""})
 
 
 @pytest.mark.parametrize("begins_again", [True, False])
-def test_drawing_outlives_anybodys_pygame_quit(entry, begins_again):
-    env = gym.make(entry.id, render_mode="rgb_array")
+def test_drawing_outlives_anybodys_pygame_quit(game_spec, begins_again):
+    env = gym.make(game_spec.id, render_mode="rgb_array")
     env.reset(seed=0)
     before = env.render()
     pygame.quit()

@@ -15,7 +15,7 @@ from tests.support import every_game, pick, same
 
 pytestmark = every_game
 
-GAMES = 5
+NUM_ENVS = 5
 
 
 def some_actions(generator, masks):
@@ -25,25 +25,27 @@ def some_actions(generator, masks):
     return np.where(reckless, generator.integers(masks.shape[1], size=len(masks)), legal)
 
 
-def opponents(entry):
-    if entry.players == 1:
+def opponents(game_spec):
+    if game_spec.players == 1:
         return [{}]
-    return [{}, {"opponent": None}, {"opponent": entry.ladder[1], "seat": 1}]
+    return [{}, {"opponent": None}, {"opponent": game_spec.ladder[1], "seat": 1}]
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize("limit", [{}, {"max_episode_steps": 4}])
-def test_the_native_env_equals_sync_over_single_envs(entry, mode, limit):
-    for options in opponents(entry):
-        native = gym.make_vec(entry.id, GAMES, autoreset_mode=mode, **limit, **options)
-        sync = gym.make_vec(entry.id, GAMES, "sync", {"autoreset_mode": mode}, **limit, **options)
+def test_the_native_env_equals_sync_over_single_envs(game_spec, mode, limit):
+    for options in opponents(game_spec):
+        native = gym.make_vec(game_spec.id, NUM_ENVS, autoreset_mode=mode, **limit, **options)
+        sync = gym.make_vec(
+            game_spec.id, NUM_ENVS, "sync", {"autoreset_mode": mode}, **limit, **options
+        )
         assert isinstance(native, GameVectorEnv)
         assert native.metadata["autoreset_mode"] is mode
         assert native.observation_space == sync.observation_space
         assert native.action_space == sync.action_space
         assert same(native.reset(seed=7), sync.reset(seed=7))
         generator, ends = np.random.default_rng(0), 0
-        while ends < 3 * GAMES:
+        while ends < 3 * NUM_ENVS:
             actions = some_actions(generator, native.action_masks())
             step = native.step(actions)
             assert same(step, sync.step(actions))
@@ -59,22 +61,27 @@ def test_the_native_env_equals_sync_over_single_envs(entry, mode, limit):
         assert same(native.reset(seed=seeds), sync.reset(seed=seeds))
 
 
-def test_a_bad_action_in_a_batch_changes_no_game(entry):
-    envs = gym.make_vec(entry.id, GAMES)
+def test_a_bad_action_in_a_batch_changes_no_game(game_spec):
+    envs = gym.make_vec(game_spec.id, NUM_ENVS)
     _, info = envs.reset(seed=0)
     twin = copy.deepcopy(envs)
     good = info["action_mask"].argmax(axis=1)
     for last in (-1, envs.single_action_space.n):
-        with pytest.raises(ValueError, match=f"action {last} in game {GAMES - 1}"):
+        with pytest.raises(ValueError, match=f"action {last} in game {NUM_ENVS - 1}"):
             envs.step([*good[:-1], last])
-    for actions in (good[:-1], good.astype(float), good[:, None], np.full(GAMES, 2**63, np.uint64)):
+    for actions in (
+        good[:-1],
+        good.astype(float),
+        good[:, None],
+        np.full(NUM_ENVS, 2**63, np.uint64),
+    ):
         with pytest.raises(ValueError, match="action"):
             envs.step(actions)
     assert same(envs.step(good.astype(np.uint16)), pickle.loads(pickle.dumps(twin)).step(good))
 
 
-def test_a_row_about_to_reset_ignores_its_action(entry):
-    envs = gym.make_vec(entry.id, 1)
+def test_a_row_about_to_reset_ignores_its_action(game_spec):
+    envs = gym.make_vec(game_spec.id, 1)
     envs.reset(seed=0)
     while not np.any(envs.step(envs.action_masks().argmax(axis=1))[2:4]):
         pass
@@ -84,7 +91,7 @@ def test_a_row_about_to_reset_ignores_its_action(entry):
 
 
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
-def test_no_two_results_share_memory(entry, mode):
+def test_no_two_results_share_memory(game_spec, mode):
     def arrays(value):
         if isinstance(value, np.ndarray) and value.dtype != object:
             yield value
@@ -92,23 +99,23 @@ def test_no_two_results_share_memory(entry, mode):
             for each in value.values() if isinstance(value, dict) else value:
                 yield from arrays(each)
 
-    envs = gym.make_vec(entry.id, 2, autoreset_mode=mode, max_episode_steps=2)
+    envs = gym.make_vec(game_spec.id, 2, autoreset_mode=mode, max_episode_steps=2)
     results = [envs.reset(seed=0)]
     results += [envs.step(envs.action_masks().argmax(axis=1)) for _ in range(4)]
     found = list(arrays(results))
     assert not any(np.shares_memory(a, b) for i, a in enumerate(found) for b in found[:i])
 
 
-def test_the_sb3_env_equals_sb3s_own_over_single_envs(entry):
-    native = GameVecEnv(entry.id, GAMES)
-    dummy = DummyVecEnv([lambda: gym.make(entry.id)] * GAMES)
+def test_the_sb3_env_equals_sb3s_own_over_single_envs(game_spec):
+    native = GameVecEnv(game_spec.id, NUM_ENVS)
+    dummy = DummyVecEnv([lambda: gym.make(game_spec.id)] * NUM_ENVS)
     native.seed(4)
     dummy.seed(first_seed(Job.TRAINING, 4))
     assert same(native.reset(), dummy.reset())
-    assert native.get_attr("render_mode") == [None] * GAMES
+    assert native.get_attr("render_mode") == [None] * NUM_ENVS
     assert not native.has_attr("no_such_thing")
     generator, ends = np.random.default_rng(0), 0
-    while ends < 2 * GAMES:
+    while ends < 2 * NUM_ENVS:
         masks = native.env_method("action_masks")
         assert same(masks, np.stack(dummy.env_method("action_masks")))
         actions = some_actions(generator, masks)
@@ -122,13 +129,13 @@ def test_the_sb3_env_equals_sb3s_own_over_single_envs(entry):
             assert same(native.reset_infos[slot], dummy.reset_infos[slot])
 
 
-def test_the_sb3_env_resets_each_game_as_sb3s_own_does(entry):
-    source, options = gym.make(entry.id), [{}]
+def test_the_sb3_env_resets_each_game_as_sb3s_own_does(game_spec):
+    source, options = gym.make(game_spec.id), [{}]
     for seed in range(2):
         source.reset(seed=seed)
         source.step(source.action_masks().argmax())
         options.append({"position": source.position()})
-    native, dummy = GameVecEnv(entry.id, 3), DummyVecEnv([lambda: gym.make(entry.id)] * 3)
+    native, dummy = GameVecEnv(game_spec.id, 3), DummyVecEnv([lambda: gym.make(game_spec.id)] * 3)
     native.seed(4), dummy.seed(first_seed(Job.TRAINING, 4))
     results = []
     for envs in (native, dummy):

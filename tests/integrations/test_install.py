@@ -10,9 +10,9 @@ from tests.support import ROOT
 EVERY_BASELINE = """
 import importlib.util, agents, envs, plygym
 assert not importlib.util.find_spec("torch")
-for entry in plygym.CATALOGUE.values():
-    for name in set(entry.agents) - {"axelrod"}:
-        assert plygym.evaluate(entry.id, name, 2).illegal == 0
+for spec in plygym.GAMES.values():
+    for name in set(spec.agents) - {"axelrod"}:
+        assert plygym.evaluate(spec.id, name, 2).illegal == 0
 print(plygym.evaluate(envs.LAKE, "chequered", 10).scores.mean())
 """
 

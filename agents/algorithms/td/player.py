@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from plygym.agents.algorithms.td.tables import Tables, learned_tactics
+from plygym.agents.algorithms.td.tables import Tables, learned_heuristics
 from plygym.baselines.search.alphabeta import AlphaBeta
-from plygym.baselines.search.negamax import Tactics
+from plygym.baselines.search.negamax import Heuristics
 from plygym.envs.core.agent import Briefing
 
 
@@ -15,5 +15,5 @@ class TablePlayer(AlphaBeta):
         self.knowledge = tables
         super().__init__(briefing, **options)
 
-    def choose_tactics(self) -> Tactics:
-        return learned_tactics(self.game)
+    def choose_heuristics(self) -> Heuristics:
+        return learned_heuristics(self.game)

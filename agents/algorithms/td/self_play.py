@@ -14,7 +14,7 @@ from plygym.agents.algorithms.td.tables import (
     UNUSED,
     Tables,
     build_tables,
-    learned_tactics,
+    learned_heuristics,
     look,
     summed,
     weight_at,
@@ -23,10 +23,10 @@ from plygym.agents.runs import Checkpoint, Tensors
 from plygym.baselines.base import STREAM
 from plygym.baselines.search.alphabeta import MOST_NODES
 from plygym.baselines.search.base import clear
-from plygym.baselines.search.negamax import INFINITY, Tactics, searcher, workspace
+from plygym.baselines.search.negamax import INFINITY, Heuristics, searcher, workspace
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import kernel, rule
-from plygym.envs.compiled.rng import below, fraction
+from plygym.envs.compiled.rng import randint, uniform
 from plygym.envs.compiled.stopping import check_stop
 from plygym.envs.core.agent import Agent
 from plygym.envs.core.errors import InputError
@@ -68,19 +68,19 @@ def _learn(
 
 @cache
 def _kernel(
-    tactics: Tactics, rules: Rules, search_rules: SearchRules, dtype: Any
+    heuristics: Heuristics, rules: Rules, search_rules: SearchRules, dtype: Any
 ) -> Callable[..., int]:
     search, start, opening, observe = (
-        searcher(tactics, search_rules.key, rules.is_legal),
+        searcher(heuristics, search_rules.key, rules.is_legal),
         rules.start,
         rules.opening,
         rules.observe,
     )
     apply, candidates, is_quiet, prepare = (
-        tactics.apply,
-        tactics.candidates,
-        tactics.is_quiet,
-        tactics.prepare,
+        heuristics.apply,
+        heuristics.candidates,
+        heuristics.is_quiet,
+        heuristics.prepare,
     )
 
     def self_play(
@@ -96,10 +96,10 @@ def _kernel(
         (exploration, decay, rate), played = rates, 0
         while played < steps:
             clear(root)
-            root.rng = dice.rng = dice.rng ^ np.uint64(below(dice, 1 << 31))
+            root.rng = dice.rng = dice.rng ^ np.uint64(randint(dice, 1 << 31))
             start(root)
             prepare(root)
-            length, random_moves = 0, below(dice, longest_opening + 1)
+            length, random_moves = 0, randint(dice, longest_opening + 1)
             while root.end == End.NOT_YET and length < len(plies):
                 ply = plies[length]
                 observe(root, root.player, tables.planes)
@@ -112,11 +112,11 @@ def _kernel(
                     entries[length, group] = tables.entries[root.player, group]
                 action, worth, _ = search(work, dice, depth, MOST_NODES, True, -INFINITY, INFINITY)
                 ply.value = np.tanh(worth / SCALE)
-                ply.explored = length < random_moves or fraction(dice) < exploration
+                ply.explored = length < random_moves or uniform(dice) < exploration
                 if length < random_moves:
                     action = opening(root)
                 elif ply.explored:
-                    action = actions[below(dice, candidates(root, actions, hints))]
+                    action = actions[randint(dice, candidates(root, actions, hints))]
                 apply(root, action)
                 length += 1
             _learn(tables, squares, plies[:length], entries, decay, rate)
@@ -146,9 +146,9 @@ class TableTrainer(Trainer):
         return TablePlayer(self.game.briefing(), self.tables, depth=1)
 
     def train(self) -> None:
-        settings, game, tactics = self.run.settings, self.game, learned_tactics(self.game)
-        work = workspace(game, tactics, self.tables)
-        play = _kernel(tactics, game.rules, game.search_rules, work[0].dtype)
+        settings, game, heuristics = self.run.settings, self.game, learned_heuristics(self.game)
+        work = workspace(game, heuristics, self.tables)
+        play = _kernel(heuristics, game.rules, game.search_rules, work[0].dtype)
         stream = np.array([(self.seed,)], STREAM)
         entries = np.zeros((_LONGEST_GAME, self.tables.entries.shape[1]), np.uint32)
         record = np.zeros(_LONGEST_GAME, _PLY), entries, self.squares

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from plygym.envs.core.errors import InputError
 from plygym.envs.core.game import Game
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.registry import GAMES
 
 Cell = tuple[int, int]
 
@@ -108,7 +108,7 @@ _DESIGNS: dict[str, Callable[[int, int], Design]] = {
 
 
 def design_for(game: Game) -> Design:
-    if game.entry.name not in _DESIGNS:
-        games = ", ".join(name for name in CATALOGUE if name in _DESIGNS)
-        raise InputError(f"algo td is for the board games, not {game.entry.name}: {games}")
-    return _DESIGNS[game.entry.name](*game.shape[1:])
+    if game.spec.name not in _DESIGNS:
+        games = ", ".join(name for name in GAMES if name in _DESIGNS)
+        raise InputError(f"algo td is for the board games, not {game.spec.name}: {games}")
+    return _DESIGNS[game.spec.name](*game.shape[1:])

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from plygym.agents.algorithms.td.shapes import Cell, Design, Shape
-from plygym.baselines.search.negamax import Tactics
-from plygym.envs.compiled.bits import Array, count, has, lowest, wide, without_lowest
+from plygym.baselines.search.negamax import Heuristics
+from plygym.envs.compiled.bits import Array, count, has, i64, lowest, without_lowest
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import LANES, matches
 from plygym.envs.core.game import Game
@@ -135,9 +135,9 @@ def look(tables: Tables, player: int) -> int:
                 for term in range(
                     np.uint64(tables.starts[cell]), np.uint64(tables.starts[cell + 1])
                 ):
-                    entries[tables.terms[term, 0]] += sign * wide(tables.terms[term, 1])
+                    entries[tables.terms[term, 0]] += sign * i64(tables.terms[term, 1])
                 changed = without_lowest(changed)
-    return wide(tables.stage_of[pieces])
+    return i64(tables.stage_of[pieces])
 
 
 @rule
@@ -155,17 +155,17 @@ def summed(tables: Tables, stage: int, entries: Array) -> float:
 
 
 @cache
-def _judge(observe: Callable[[State, int, Array], None]) -> Callable[[State, Tables], int]:
+def _value_fn(observe: Callable[[State, int, Array], None]) -> Callable[[State, Tables], int]:
     @rule
-    def judge(state: State, tables: Tables) -> int:
+    def value_fn(state: State, tables: Tables) -> int:
         observe(state, state.player, tables.planes)
         total = summed(tables, look(tables, state.player), tables.entries[state.player])
         return int(SCALE * max(-50.0, min(total, 50.0)))
 
-    return judge
+    return value_fn
 
 
-def learned_tactics(game: Game) -> Tactics:
+def learned_heuristics(game: Game) -> Heuristics:
     """The game's search, with tables in place of its evaluation."""
-    tactics: Tactics = resolve_name(game.entry.tactics)
-    return tactics._replace(judge=_judge(game.rules.observe))
+    heuristics: Heuristics = resolve_name(game.spec.heuristics)
+    return heuristics._replace(value_fn=_value_fn(game.rules.observe))

@@ -18,10 +18,10 @@ from plygym.envs.games.battleship import drawing
 from plygym.envs.games.battleship.duel_rules import OWN_SHIPS, RULES, TO_PLACE, duel_dtype
 from plygym.envs.games.battleship.game import FleetOptions
 from plygym.envs.games.battleship.placement import place_fleet
-from plygym.envs.games.battleship.placement_phase import NO_BERTH, complete, keep_plan, place
+from plygym.envs.games.battleship.placement_phase import NO_POSITION, complete, keep_plan, place
 from plygym.envs.games.battleship.positions import read_fleet, replay, write_position
 from plygym.envs.games.battleship.sea import Mark
-from plygym.envs.registry import CATALOGUE
+from plygym.envs.registry import GAMES
 
 if TYPE_CHECKING:
     from plygym.envs.rendering.canvas import Canvas
@@ -40,26 +40,26 @@ class PlacementOptions(FleetOptions):
 
 
 @state_kernel
-def _plan(harbours: Array, player: int, from_scratch: bool) -> bool:
-    """Find berths for the ships that are not placed yet, if there is room."""
-    harbour = harbours[player]
+def _plan(seas: Array, player: int, from_scratch: bool) -> bool:
+    """Find positions for the ships that are not placed yet, if there is room."""
+    sea = seas[player]
     if from_scratch:
-        place_fleet(harbour)
-    elif not complete(harbour, harbour.placed, False, _STEPS_A_POSITION)[0]:
+        place_fleet(sea)
+    elif not complete(sea, sea.placed, False, _STEPS_A_POSITION)[0]:
         return False
-    keep_plan(harbour)
-    place(harbour, NO_BERTH)
+    keep_plan(sea)
+    place(sea, NO_POSITION)
     return True
 
 
 def battle_of(options: Any, **more: Any) -> Game:
     """Battleship with the fleet and the board of a duel's `options`, a mapping."""
-    entry = CATALOGUE["battleship-hasbro" if options["touching"] else "battleship"]
+    game_spec = GAMES["battleship-hasbro" if options["touching"] else "battleship"]
     fleet = {each.name: options[each.name] for each in fields(FleetOptions)}
-    return entry.build({**fleet, "placement": "random", **more})
+    return game_spec.build({**fleet, "placement": "random", **more})
 
 
-class Gunner:
+class AttackerAdapter:
     """An agent of Battleship, shown only the sea that it fires at."""
 
     def __init__(self, agent: Agent, briefing: Briefing) -> None:
@@ -91,7 +91,7 @@ class Duel(Game):
         return Layout(dtype, rows, columns, highs, 2 * rows * columns)
 
     def configure(self, record: Record) -> None:
-        record["solo"] = self.entry.players == 1
+        record["solo"] = self.spec.players == 1
         record["shot_reward"] = getattr(
             self.options, "shot_reward" if record["solo"] else "hit_reward"
         )
@@ -140,15 +140,17 @@ class Duel(Game):
         placing = sea["placed"] < sea["ships"] and not (record["solo"] and record["player"])
         return int(sea["length"][sea["placed"]]) if placing else 0
 
-    def _berth_name(self, berth: int, length: int) -> str:
+    def _position_name(self, position: int, length: int) -> str:
         columns = self.options.columns
-        vertical, bow = divmod(berth, self.battle.actions)
+        vertical, bow = divmod(position, self.battle.actions)
         stern = bow + (length - 1) * (columns if vertical else 1)
         return "-".join(cell_name(cell, columns) for cell in sorted({bow, stern}))
 
     def legal_moves(self, states: Array, mask: Array) -> list[str]:
         if length := self._to_place(states[0]):
-            return [self._berth_name(berth, length) for berth in np.flatnonzero(mask).tolist()]
+            return [
+                self._position_name(position, length) for position in np.flatnonzero(mask).tolist()
+            ]
         return cell_names(mask, self.options.columns)
 
     def parse_move(self, states: Array, text: str) -> list[int]:
@@ -157,17 +159,17 @@ class Duel(Game):
             return [parse_cell(text, rows, columns)]
         ends = sorted(parse_cell(end, rows, columns) for end in re.split(r"\s*-\s*", text))
         vertical, (row, column) = ends[-1] - ends[0] >= columns, divmod(ends[0], columns)
-        berth = vertical * rows * columns + ends[0]
+        position = vertical * rows * columns + ends[0]
         typed = "-".join(cell_name(cell, columns) for cell in sorted(set(ends)))
-        if typed != self._berth_name(berth, length):
-            example = self._berth_name(0, length)
+        if typed != self._position_name(position, length):
+            example = self._position_name(0, length)
             raise InputError(f"{text} is not the ends of a ship of {length}, such as {example}")
         if (
             not int(states["seas"]["legal"][0, states["player"][0], int(vertical), row]) >> column
             & 1
         ):
             raise InputError(f"{text} is not legal: it leaves no room for the ship, or the rest")
-        return [berth]
+        return [position]
 
     def clicks(self, record: Record, move: str) -> list[tuple[Cell, ...]]:
         """A ship's two ends in the left sea, or a shot in the right one."""
@@ -205,15 +207,15 @@ class Placement(Duel):
     def opponent(self, spec: AgentSpec) -> Agent:
         """Any agent of Battleship will do, and so will the duel's."""
         told = self.battle.briefing()
-        return Gunner(resolve(self._without_placement(spec), told), told)
+        return AttackerAdapter(resolve(self._without_placement(spec), told), told)
 
     def _without_placement(self, spec: AgentSpec) -> AgentSpec:
         if isinstance(spec, list | tuple):
             return list(map(self._without_placement, spec))
-        if isinstance(spec, str) and spec.partition(":")[0].strip() in self.entry.agents:
-            admiral: Any = resolve(spec, self.briefing())
-            return admiral.gunner.agent
-        return spec.agent if isinstance(spec, Gunner) else spec
+        if isinstance(spec, str) and spec.partition(":")[0].strip() in self.spec.agents:
+            duel_agent: Any = resolve(spec, self.briefing())
+            return duel_agent.attacker.agent
+        return spec.agent if isinstance(spec, AttackerAdapter) else spec
 
     def position(self, record: Record) -> str:
         return write_position(record["seas"][0])

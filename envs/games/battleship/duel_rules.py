@@ -1,25 +1,25 @@
 """The rules of placing fleets and firing at them in turn.
 
-Played `solo`, player 0 only places, and player 1 only fires. An action is a berth while ships are
-placed, and after that a cell.
+Played `solo`, player 0 only places, and player 1 only fires. An action is a ship's position while
+ships are placed, and after that a cell.
 """
 
 from typing import Any
 
 import numpy as np
 
-from plygym.envs.compiled.bits import Array, has, unsigned, wide
+from plygym.envs.compiled.bits import Array, has, i64, u64
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import fill, mark_equal
-from plygym.envs.compiled.rng import below
+from plygym.envs.compiled.rng import randint
 from plygym.envs.core.state import End, Rules, declare, forfeit, state_dtype
 from plygym.envs.games.battleship import rules as battle
 from plygym.envs.games.battleship.placement_phase import (
-    Harbour,
-    harbour_dtype,
-    is_legal_berth,
-    open_harbour,
+    PlacingSea,
+    begin_placing,
+    is_legal_position,
     place,
+    placing_dtype,
 )
 from plygym.envs.games.battleship.sea import Mark
 
@@ -30,13 +30,13 @@ OWN_SHIPS, DENIED, FIRED_AT, TO_PLACE = range(-4, 0)
 
 
 def duel_dtype(rows: int, columns: int, ships: int) -> np.dtype[np.void]:
-    seas = harbour_dtype(rows, columns, ships)
+    seas = placing_dtype(rows, columns, ships)
     return state_dtype(("solo", "?"), ("shot_reward", "f8"), ("seas", seas, (2,)))
 
 
 @rule
 def start(duel: Duel) -> None:
-    open_harbour(duel.seas[0])
+    begin_placing(duel.seas[0])
     duel.seas[1] = duel.seas[0]
 
 
@@ -47,26 +47,26 @@ def _is_placing(duel: Duel, player: int) -> bool:
 
 @rule
 def _target(duel: Duel, player: int) -> int:
-    return 0 if duel.solo else 1 - wide(player)
+    return 0 if duel.solo else 1 - i64(player)
 
 
 @rule
 def is_legal(duel: Duel, action: int) -> bool:
     own = duel.seas[duel.player]
     if _is_placing(duel, duel.player):
-        return is_legal_berth(own, action)
+        return is_legal_position(own, action)
     return bool(action < own.rows * own.columns)
 
 
 @rule
-def _end_attack_if_done(duel: Duel, sea: Harbour) -> None:
+def _end_attack_if_done(duel: Duel, sea: PlacingSea) -> None:
     if sea.unhit == 0 or battle.is_out_of_shots(sea):
         duel.end, duel.score[0] = End.TERMINATED, sea.shots + sea.unhit
         duel.reward[0] += duel.shot_reward * duel.score[0]
 
 
 @rule
-def _shoot(duel: Duel, sea: Harbour, cell: int) -> None:
+def _shoot(duel: Duel, sea: PlacingSea, cell: int) -> None:
     shooter = duel.player
     if shooter == duel.mover:
         duel.wasted = sea.seen[cell] != Mark.UNKNOWN
@@ -95,14 +95,14 @@ def apply(duel: Duel, action: int) -> None:
 
 
 @rule
-def foul(duel: Duel) -> None:
+def on_illegal(duel: Duel) -> None:
     if not duel.solo:
         duel.wasted = False
         forfeit(duel)
     elif duel.player:  # An attacker's shot off the board counts like any other that is wasted.
         duel.seas[0].shots += 1
         _end_attack_if_done(duel, duel.seas[0])
-    elif duel.fouls[0] >= 2 * duel.seas[0].ships:
+    elif duel.illegal_actions[0] >= 2 * duel.seas[0].ships:
         duel.end = End.TIMED_OUT
 
 
@@ -114,7 +114,7 @@ def mask(duel: Duel, legal: Array) -> None:
             for row in range(own.rows):
                 first, starts = (vertical * own.rows + row) * own.columns, own.legal[vertical, row]
                 for column in range(own.columns):
-                    legal[unsigned(first + column)] = has(starts, column)
+                    legal[u64(first + column)] = has(starts, column)
     else:
         fill(legal, 0)
         battle.mask(duel.seas[_target(duel, duel.player)], legal[: own.rows * own.columns])
@@ -136,9 +136,9 @@ def observe(duel: Duel, player: int, planes: Array) -> None:
 def opening(duel: Duel) -> int:
     sea, placing = duel.seas[_target(duel, duel.player)], _is_placing(duel, duel.player)
     while True:
-        action = below(duel, (1 + placing) * sea.rows * sea.columns)
+        action = randint(duel, (1 + placing) * sea.rows * sea.columns)
         if is_legal(duel, action) if placing else sea.seen[action] == Mark.UNKNOWN:
             return action
 
 
-RULES = Rules(start, is_legal, apply, foul, mask, observe, opening)
+RULES = Rules(start, is_legal, apply, on_illegal, mask, observe, opening)

@@ -11,7 +11,7 @@ from plygym.envs.compiled.jit import state_kernel
 from plygym.envs.core.errors import InputError
 from plygym.envs.core.game import Game, Layout, Record
 from plygym.envs.core.notation import cell_names, parse_cell
-from plygym.envs.core.options import Options, option, wholes
+from plygym.envs.core.options import Options, check_ints, option
 from plygym.envs.games.battleship import drawing
 from plygym.envs.games.battleship.placement import UNIFORM, attempt
 from plygym.envs.games.battleship.positions import read_position, write_position
@@ -33,7 +33,7 @@ class FleetOptions(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        fleet = wholes("fleet", self.fleet, 1, LONGEST_SIDE, MOST_SHIPS)
+        fleet = check_ints("fleet", self.fleet, 1, LONGEST_SIDE, MOST_SHIPS)
         self._settle("fleet", tuple(sorted(fleet, reverse=True)))
         if max(Counter(fleet).values()) > _MOST_OF_A_LENGTH:
             raise InputError(f"a fleet holds at most {_MOST_OF_A_LENGTH} ships of one length")
@@ -59,12 +59,12 @@ class BattleshipOptions(FleetOptions):
 
 
 @state_kernel
-def _fits(states: Array, habit: int) -> bool:
-    """Whether a habit finds layouts often enough that no reset will stall."""
+def _fits(states: Array, prior: int) -> bool:
+    """Whether a prior finds layouts often enough that no reset will stall."""
     sea, layouts, work = states[0], 0, 0
-    placement = sea.styles[habit]
+    placement = sea.styles[prior]
     while layouts < _TRIAL_LAYOUTS and work < _TRIAL_WORK:
-        placed = attempt(sea, habit)
+        placed = attempt(sea, prior)
         layouts += placed == sea.ships
         work += (placed + 1) * (4 if placement == UNIFORM else sea.rows * (sea.length[0] + 2))
     return layouts == _TRIAL_LAYOUTS
@@ -106,19 +106,19 @@ class Battleship(Game):
         record["kind"][: len(fleet)] = [lengths.index(length) for length in fleet]
         record["turned"][_half_of_the_cells(fleet)] = True
         if not callable(self.options.placement):
-            self._adopt_habits(record)
+            self._write_priors(record)
 
-    def _adopt_habits(self, record: Record) -> None:
+    def _write_priors(self, record: Record) -> None:
         """Write the placements into the blank state. One that cannot hide this fleet is refused."""
         options, chances = self.options, mixture("placement", self.options.placement)
         record["odds"] = 1.0
         record["odds"][: len(chances) - 1] = np.cumsum(list(chances.values()))[:-1]
-        for index, habit in enumerate(chances):
-            record["styles"][index], record["leanings"][index] = habit
+        for index, prior in enumerate(chances):
+            record["styles"][index], record["leanings"][index] = prior
             if not _fits(self.blank.copy(), index):
                 raise InputError(
                     f"the fleet {options.fleet} cannot fit on {options.board} under placement "
-                    f"'{habit}', or fits too tightly for it to find a layout"
+                    f"'{prior}', or fits too tightly for it to find a layout"
                 )
 
     def after_start(self, states: Array, slots: Array) -> None:

@@ -6,15 +6,15 @@ from plygym.envs.compiled.bits import (
     Bits,
     bit,
     count,
+    i64,
     lowest,
     nth,
     quotient,
     span,
-    wide,
     without_lowest,
 )
 from plygym.envs.compiled.jit import rule
-from plygym.envs.compiled.rng import below, fraction
+from plygym.envs.compiled.rng import randint, uniform
 from plygym.envs.games.battleship.priors import LEAN
 from plygym.envs.games.battleship.sea import PLACEMENTS, Hull, Sea, hull_at, hull_of, with_halo
 
@@ -26,7 +26,7 @@ _FIRST_BAND = 4
 
 
 @rule
-def moor(sea: Sea, ship: int) -> None:
+def block_around(sea: Sea, ship: int) -> None:
     """Block the cells that a ship leaves to no later one."""
     top, left, bottom, right = with_halo(sea, hull_of(sea, ship))
     for row in range(top, bottom):
@@ -50,7 +50,7 @@ def _newly_blocked(sea: Sea, hull: Hull) -> int:
 
 
 @rule
-def berths_in(sea: Sea, length: int, row: int, vertical: bool) -> Bits:
+def positions_in(sea: Sea, length: int, row: int, vertical: bool) -> Bits:
     """The cells of a row where a ship can begin and lie wholly in `room`."""
     if vertical and row + length > sea.rows:
         return ZERO
@@ -62,19 +62,19 @@ def berths_in(sea: Sea, length: int, row: int, vertical: bool) -> Bits:
 
 @rule
 def _drop(sea: Sea, ship: int, direction: int) -> bool:
-    """Put a ship at a uniformly random berth in `room`, if there is one."""
-    length = wide(sea.length[ship])
+    """Put a ship at a uniformly random position in `room`, if there is one."""
+    length = i64(sea.length[ship])
     if length == 1:
         direction = HORIZONTAL
     first, last = int(direction == VERTICAL), int(direction != HORIZONTAL)
-    berths = 0
+    positions = 0
     for vertical in range(first, last + 1):
         for row in range(sea.rows):
-            berths += count(berths_in(sea, length, row, vertical == 1))
-    skipped = below(sea, berths)
+            positions += count(positions_in(sea, length, row, vertical == 1))
+    skipped = randint(sea, positions)
     for vertical in range(first, last + 1):
         for row in range(sea.rows):
-            starts = berths_in(sea, length, row, vertical == 1)
+            starts = positions_in(sea, length, row, vertical == 1)
             if skipped < count(starts):
                 sea.row[ship], sea.column[ship] = row, nth(starts, skipped)
                 sea.vertical[ship] = vertical
@@ -86,7 +86,7 @@ def _drop(sea: Sea, ship: int, direction: int) -> bool:
 @rule
 def fence(sea: Sea, placement: int, side: int, growth: int) -> bool:
     """Set `room` to the free cells that a placement allows; return whether it can still grow."""
-    top, bottom, left, right = 0, wide(sea.rows), 0, wide(sea.columns)
+    top, bottom, left, right = 0, i64(sea.rows), 0, i64(sea.columns)
     if placement == CENTRE:
         top, bottom = max(0, bottom // 2 - 1 - growth), min(bottom, bottom // 2 + 1 + growth)
         left, right = max(0, right // 2 - 1 - growth), min(right, right // 2 + 1 + growth)
@@ -120,38 +120,38 @@ def constraint(sea: Sea, placement: int, side: int, placed: int) -> tuple[int, i
 
 @rule
 def _lean(sea: Sea, ship: int, leanings: Array) -> bool:
-    """Put a ship at a berth in `room`, drawn by its weight, if there is one."""
-    length, total = wide(sea.length[ship]), 0.0
+    """Put a ship at a position in `room`, drawn by its weight, if there is one."""
+    length, total = i64(sea.length[ship]), 0.0
     for line in range(sea.rows * min(length, 2)):
         vertical, row = quotient(line, sea.rows)
-        starts = berths_in(sea, length, row, vertical == 1)
+        starts = positions_in(sea, length, row, vertical == 1)
         while starts:
             hull = hull_at(length, row, lowest(starts), vertical == 1)
             weight = float(leanings[0 if length > 1 else 2]) if on_rim(sea, hull) else 1.0
             if length > 1:
                 weight /= float(leanings[1]) ** _newly_blocked(sea, hull)
             total += weight
-            if fraction(sea) * total < weight:
+            if uniform(sea) * total < weight:
                 sea.row[ship], sea.column[ship], sea.vertical[ship] = row, hull[1], vertical
             starts = without_lowest(starts)
     return total > 0
 
 
 @rule
-def _one_by_one(sea: Sea, habit: int, side: int) -> int:
-    """Place each ship at random among its legal berths; return how many found one."""
-    placement, growth = wide(sea.styles[habit]), 0
+def _one_by_one(sea: Sea, prior: int, side: int) -> int:
+    """Place each ship at random among its legal positions; return how many found one."""
+    placement, growth = i64(sea.styles[prior]), 0
     for placed in range(sea.ships):
         ship, within, direction = constraint(sea, placement, side, placed)
         while True:
             can_grow = fence(sea, within, side, growth)
             leans = placement == LEAN
-            if _lean(sea, ship, sea.leanings[habit]) if leans else _drop(sea, ship, direction):
+            if _lean(sea, ship, sea.leanings[prior]) if leans else _drop(sea, ship, direction):
                 break
             if not can_grow:
                 return placed
             growth += 1
-        moor(sea, ship)
+        block_around(sea, ship)
     return int(sea.ships)
 
 
@@ -162,17 +162,17 @@ def _independently(sea: Sea) -> int:
     Keeping only the layouts without a clash makes all of them equally likely.
     """
     for ship in range(sea.ships):
-        length = wide(sea.length[ship])
+        length = i64(sea.length[ship])
         across, down = max(0, sea.columns - length + 1), max(0, sea.rows - length + 1)
-        vertical = below(sea, sea.rows * across + down * sea.columns) >= sea.rows * across
-        row = below(sea, down if vertical else sea.rows)
-        column = below(sea, sea.columns if vertical else across)
+        vertical = randint(sea, sea.rows * across + down * sea.columns) >= sea.rows * across
+        row = randint(sea, down if vertical else sea.rows)
+        column = randint(sea, sea.columns if vertical else across)
         cells = span(column, 1 if vertical else length)
         for near in range(row, row + (length if vertical else 1)):
             if sea.blocked[near] & cells:
                 return ship
         sea.row[ship], sea.column[ship], sea.vertical[ship] = row, column, vertical
-        moor(sea, ship)
+        block_around(sea, ship)
     return int(sea.ships)
 
 
@@ -183,20 +183,20 @@ def clear_sea(sea: Sea) -> None:
 
 
 @rule
-def attempt(sea: Sea, habit: int) -> int:
+def attempt(sea: Sea, prior: int) -> int:
     """Try once to place the fleet, and return how many ships went in before a dead end."""
     clear_sea(sea)
-    if sea.styles[habit] == UNIFORM:
+    if sea.styles[prior] == UNIFORM:
         return _independently(sea)
-    return _one_by_one(sea, habit, below(sea, SIDES))
+    return _one_by_one(sea, prior, randint(sea, SIDES))
 
 
 @rule
 def place_fleet(sea: Sea) -> None:
-    """Draw a habit by its odds and hide the fleet. The game has checked that this ends."""
-    luck = fraction(sea)
-    habit = 0
-    while sea.odds[habit] <= luck:
-        habit += 1
-    while attempt(sea, habit) < sea.ships:
+    """Draw a prior by its odds and hide the fleet. The game has checked that this ends."""
+    luck = uniform(sea)
+    prior = 0
+    while sea.odds[prior] <= luck:
+        prior += 1
+    while attempt(sea, prior) < sea.ships:
         pass

@@ -54,7 +54,7 @@ def read_position(text: str, states: Array, slot: int) -> None:
 
 
 def read_fleet(text: str, sea: Record, whole: bool) -> tuple[int, Array]:
-    """Moor the `whole` fleet, or its longest ships. Return their number, and the shots."""
+    """Place the `whole` fleet, or its longest ships. Return their number, and the shots."""
     rows, columns = int(sea["rows"]), int(sea["columns"])
     lines = grid_lines(text)
     shots = np.empty(0, np.int64)

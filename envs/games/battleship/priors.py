@@ -1,4 +1,4 @@
-"""The option `placement` as a mixture of habits, for the env and for an attacker's prior."""
+"""The option `placement` as a mixture of priors, for the env and for an attacker's prior."""
 
 import json
 from collections.abc import Mapping
@@ -7,22 +7,22 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 from plygym.envs.core.errors import InputError, unknown
-from plygym.envs.core.options import number
-from plygym.envs.games.battleship.sea import MOST_HABITS, PLACEMENTS
+from plygym.envs.core.options import check_float
+from plygym.envs.games.battleship.sea import MOST_PRIORS, PLACEMENTS
 
 LEAN = len(PLACEMENTS)
 _LIMITS = ((0.001, 1000), (1, 30), (0.001, 1000))  # Beyond them, weights could underflow.
 NAMES = (*PLACEMENTS, "robust", "lean-RIM-SNUG-SINGLES")
 
 
-class Habit(NamedTuple):
+class PlacementPrior(NamedTuple):
     """One way to hide a fleet."""
 
     style: int
     """An index of `PLACEMENTS`, or `LEAN`."""
     leanings: tuple[float, ...] = (1.0, 1.0, 1.0)
-    """How much likelier a berth is: on the rim, for each cell less that it blocks, and on the rim
-    if the ship is a single cell. The first two are for the longer ships."""
+    """How much likelier a position is: on the rim, for each cell less that it blocks, and on the
+    rim if the ship is a single cell. The first two are for the longer ships."""
 
     def __str__(self) -> str:
         if self.style != LEAN:
@@ -37,27 +37,29 @@ def equilibrium() -> dict[str, Any]:
     return found
 
 
-def mixture(option: str, given: Any) -> dict[Habit, float]:
-    """The chance of each habit in a name, or in a mapping of names to weights."""
-    weights: dict[Habit, float] = {}
+def mixture(option: str, given: Any) -> dict[PlacementPrior, float]:
+    """The chance of each prior in a name, or in a mapping of names to weights."""
+    weights: dict[PlacementPrior, float] = {}
     for name, weight in given.items() if isinstance(given, Mapping) else [(given, 1)]:
-        weight = number(f"the weight of {name}", weight, 0, 1e100)
+        weight = check_float(f"the weight of {name}", weight, 0, 1e100)
         is_robust = isinstance(name, str) and name == "robust"
         parts = (
-            mixture(option, equilibrium()["placement"]) if is_robust else {_habit(option, name): 1}
+            mixture(option, equilibrium()["placement"])
+            if is_robust
+            else {_parse_prior(option, name): 1}
         )
-        for habit, share in parts.items() if weight else ():
-            weights[habit] = weights.get(habit, 0) + weight * share
+        for prior, share in parts.items() if weight else ():
+            weights[prior] = weights.get(prior, 0) + weight * share
     if not weights:
         raise InputError(f"some {option} must have a weight above 0")
-    if len(weights) > MOST_HABITS:
-        raise InputError(f"{option} mixes at most {MOST_HABITS} placements, not {len(weights)}")
-    return {habit: weights[habit] / sum(weights.values()) for habit in sorted(weights)}
+    if len(weights) > MOST_PRIORS:
+        raise InputError(f"{option} mixes at most {MOST_PRIORS} placements, not {len(weights)}")
+    return {prior: weights[prior] / sum(weights.values()) for prior in sorted(weights)}
 
 
-def _habit(option: str, name: Any) -> Habit:
+def _parse_prior(option: str, name: Any) -> PlacementPrior:
     if isinstance(name, str) and name in PLACEMENTS:
-        return Habit(PLACEMENTS.index(name))
+        return PlacementPrior(PLACEMENTS.index(name))
     if not isinstance(name, str) or not name.startswith("lean-"):
         raise unknown(option, name, NAMES)
     try:
@@ -65,6 +67,6 @@ def _habit(option: str, name: Any) -> Habit:
     except ValueError:
         raise InputError(f"{name!r} needs three numbers, as in lean-4-2-1") from None
     pairs = zip(("rim", "snug", "singles"), (rim, snug, singles), _LIMITS, strict=True)
-    return Habit(
-        LEAN, tuple(number(f"{part} in {name}", each, *span) for part, each, span in pairs)
+    return PlacementPrior(
+        LEAN, tuple(check_float(f"{part} in {name}", each, *span) for part, each, span in pairs)
     )

@@ -1,6 +1,6 @@
 """The rules of firing at a hidden fleet."""
 
-from plygym.envs.compiled.bits import Array, wide
+from plygym.envs.compiled.bits import Array, i64
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import fill, mark_equal
 from plygym.envs.core.state import End, Rules
@@ -10,7 +10,7 @@ from plygym.envs.games.battleship.sea import MARKS, WATER, Mark, Sea, hull_of
 
 @rule
 def launch(sea: Sea, placed: int) -> None:
-    """Begin the battle, with the first `placed` ships where they are moored."""
+    """Begin the battle, with the first `placed` ships where they are placed."""
     for cell in range(sea.rows * sea.columns):
         sea.seen[cell] = Mark.UNKNOWN
         sea.ship_at[cell] = WATER
@@ -21,8 +21,8 @@ def launch(sea: Sea, placed: int) -> None:
         sea.health[ship] = sea.length[ship]
         sea.unhit += sea.length[ship]
         sea.afloat[sea.kind[ship]] += 1
-        bow = wide(sea.row[ship]) * sea.columns + sea.column[ship]
-        for step in range(wide(sea.length[ship]) if ship < placed else 0):
+        bow = i64(sea.row[ship]) * sea.columns + sea.column[ship]
+        for step in range(i64(sea.length[ship]) if ship < placed else 0):
             sea.ship_at[bow + step * (sea.columns if sea.vertical[ship] else 1)] = ship
 
 
@@ -95,7 +95,7 @@ def apply(sea: Sea, cell: int) -> None:
 
 
 @rule
-def foul(sea: Sea) -> None:
+def on_illegal(sea: Sea) -> None:
     pass
 
 
@@ -113,4 +113,4 @@ def observe(sea: Sea, player: int, planes: Array) -> None:
         fill(planes[MARKS + kind], sea.afloat[kind])
 
 
-RULES = Rules(start, is_legal, apply, foul, mask, observe)
+RULES = Rules(start, is_legal, apply, on_illegal, mask, observe)

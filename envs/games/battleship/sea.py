@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.compiled.bits import wide
+from plygym.envs.compiled.bits import i64
 from plygym.envs.compiled.jit import rule
 from plygym.envs.core.state import capacity, state_dtype
 
@@ -15,7 +15,7 @@ Hull = tuple[int, int, int, int]  # A ship's top row and left column, then those
 LONGEST_SIDE = 64  # A row is one bitboard.
 MOST_SHIPS = 255  # A ship's number is one byte.
 WATER = 255
-MOST_HABITS = 16  # In one mixture of placements.
+MOST_PRIORS = 16  # In one mixture of placements.
 
 PLACEMENTS = ("edges", "side", "one-direction", "two-directions", "random", "centre", "uniform")
 
@@ -64,9 +64,9 @@ def sea_fields(rows: int, columns: int, ships: int) -> tuple[tuple[Any, ...], ..
         ("turned", "u1", (most,)),  # the ships that `two-directions` lays across the others
         ("blocked", "u8", (min(cells // 8, LONGEST_SIDE),)),  # by row
         ("room", "u8", (min(cells // 8, LONGEST_SIDE),)),
-        ("odds", "f8", (MOST_HABITS,)),  # cumulative; all zero if Python places the fleet
-        ("styles", "u1", (MOST_HABITS,)),
-        ("leanings", "f4", (MOST_HABITS, 3)),
+        ("odds", "f8", (MOST_PRIORS,)),  # cumulative; all zero if Python places the fleet
+        ("styles", "u1", (MOST_PRIORS,)),
+        ("leanings", "f4", (MOST_PRIORS, 3)),
     )
 
 
@@ -77,8 +77,8 @@ def hull_at(length: int, row: int, column: int, vertical: bool) -> Hull:
 
 @rule
 def hull_of(sea: Sea, ship: int) -> Hull:
-    row, column = wide(sea.row[ship]), wide(sea.column[ship])
-    return hull_at(wide(sea.length[ship]), row, column, sea.vertical[ship] != 0)
+    row, column = i64(sea.row[ship]), i64(sea.column[ship])
+    return hull_at(i64(sea.length[ship]), row, column, sea.vertical[ship] != 0)
 
 
 @rule
@@ -86,7 +86,7 @@ def with_halo(sea: Sea, hull: Hull) -> Hull:
     """The cells that a ship denies to the others."""
     halo = 0 if sea.touching else 1
     top, left, bottom, right = hull
-    bottom, right = min(wide(sea.rows), bottom + halo), min(wide(sea.columns), right + halo)
+    bottom, right = min(i64(sea.rows), bottom + halo), min(i64(sea.columns), right + halo)
     return max(0, top - halo), max(0, left - halo), bottom, right
 
 

@@ -11,7 +11,7 @@ from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import state_kernel
 from plygym.envs.core.errors import InputError
 from plygym.envs.core.game import Cell, Game, Layout, Record
-from plygym.envs.core.options import Options, one_of, option, whole, wholes
+from plygym.envs.core.options import Options, check_int, check_ints, one_of, option
 from plygym.envs.core.state import HEADER, End
 from plygym.envs.games.colobok import files
 from plygym.envs.games.colobok.files import (
@@ -57,7 +57,7 @@ class ColobokOptions(Options):
         super().__post_init__()
         for name, size, high in (("monsters", 3, 80), ("chances", 2, 100)):
             if getattr(self, name) is not None:
-                self._settle(name, wholes(name, getattr(self, name), 0, high, size))
+                self._settle(name, check_ints(name, getattr(self, name), 0, high, size))
                 if len(getattr(self, name)) != size:
                     raise InputError(f"{name} must hold {size} numbers")
         for name in ("rows", "columns", "monsters"):
@@ -79,7 +79,7 @@ class ColobokOptions(Options):
         return (
             levels
             if self.level is None
-            else [levels[whole("level", self.level, 1, len(levels)) - 1]]
+            else [levels[check_int("level", self.level, 1, len(levels)) - 1]]
         )
 
 

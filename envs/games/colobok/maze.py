@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.compiled.bits import Array, quotient, wide
+from plygym.envs.compiled.bits import Array, i64, quotient
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import fill
-from plygym.envs.compiled.rng import Stream, below
+from plygym.envs.compiled.rng import Stream, randint
 from plygym.envs.core.state import capacity, state_dtype
 
 Maze = Any  # One record of `maze_dtype`, in compiled code.
@@ -57,14 +57,14 @@ def monster(cell: int, kind: int, heading: int) -> int:
 @rule
 def unpack(packed: int) -> tuple[int, int, int]:
     """A monster's cell, kind and heading."""
-    return wide(packed) >> 4, wide(packed) >> 2 & 3, wide(packed) & 3
+    return i64(packed) >> 4, i64(packed) >> 2 & 3, i64(packed) & 3
 
 
 @rule
 def ahead(maze: Maze, cell: int, heading: int) -> int:
     """The next cell in a direction; with `WAIT`, the cell itself."""
-    down = wide(heading == DOWN) - wide(heading == UP)  # By sums, as a random heading mispredicts.
-    return wide(cell + down * maze.width + wide(heading == RIGHT) - wide(heading == LEFT))
+    down = i64(heading == DOWN) - i64(heading == UP)  # By sums, as a random heading mispredicts.
+    return i64(cell + down * maze.width + i64(heading == RIGHT) - i64(heading == LEFT))
 
 
 @rule
@@ -80,14 +80,14 @@ def measure_from(maze: Maze, origin: int, distance: Array) -> int:
     """Fill `distance` with the steps from `origin`, `onward` with the way back, and `queue`."""
     fill(distance[: (maze.rows + 2) * maze.width], FAR)
     distance[origin], maze.queue[0] = 0, origin
-    visited, reached, width = 0, 1, wide(maze.width)
+    visited, reached, width = 0, 1, i64(maze.width)
     while visited < reached:
         cell = np.uint64(maze.queue[visited])
         visited += 1
-        here, onward = wide(distance[cell]), 0
+        here, onward = i64(distance[cell]), 0
         for step in (-1, width, 1, -width):  # Backwards, so that of equal ways the first stays.
-            near = np.uint64(wide(cell) + step)
-            there = wide(distance[near])
+            near = np.uint64(i64(cell) + step)
+            there = i64(distance[near])
             is_new = (there == FAR) & (maze.walls[near] == 0)
             onward = step if there < here else onward
             distance[near] = here + 1 if is_new else there
@@ -136,7 +136,7 @@ def move_monsters(maze: Maze, monsters: Array, colobok: int, stream: Stream, sur
     """Move each in reading order: a chaser by its chance, or `surely` if it has one at all."""
     for index in range(len(monsters)):
         cell, kind, _ = unpack(monsters[index])
-        if kind == Kind.WALKER or (0 if surely else below(stream, 100)) < maze.chances[kind]:
+        if kind == Kind.WALKER or (0 if surely else randint(stream, 100)) < maze.chances[kind]:
             heading = _next_heading(maze, monsters, index, colobok)
             if heading != WAIT:
                 monsters[index] = monster(ahead(maze, cell, heading), kind, heading)

@@ -4,7 +4,7 @@ import enum
 
 import numpy as np
 
-from plygym.envs.compiled.bits import Array, quotient, wide
+from plygym.envs.compiled.bits import Array, i64, quotient
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import LANES, equal, fill, mark_equal, spread
 from plygym.envs.core.state import End, Rules
@@ -41,7 +41,7 @@ def is_legal(maze: Maze, action: int) -> bool:
 def apply(maze: Maze, action: int) -> None:
     """The player moves first, so it cannot pass through a monster."""
     monsters = maze.monsters[: maze.count]
-    before = wide(maze.distance[maze.colobok])
+    before = i64(maze.distance[maze.colobok])
     maze.colobok, maze.steps = ahead(maze, maze.colobok, action), maze.steps + 1
     maze.reward[0] += maze.step_reward * (before - maze.distance[maze.colobok])
     if maze.colobok == maze.treasure:
@@ -59,7 +59,7 @@ def apply(maze: Maze, action: int) -> None:
 
 
 @rule
-def foul(maze: Maze) -> None:
+def on_illegal(maze: Maze) -> None:
     apply(maze, WAIT)
 
 
@@ -95,12 +95,12 @@ def _mark_walls(maze: Maze, plane: Array, frame: tuple[int, int, int, int]) -> N
 @rule
 def _mark_trail(maze: Maze, plane: Array, frame: tuple[int, int, int, int]) -> None:
     top, left, rows, columns = frame
-    cell = wide(maze.colobok)
+    cell = i64(maze.colobok)
     row, column = quotient(cell, maze.width)
     row, column = row - top, column - left
-    for _ in range(wide(maze.distance[cell])):
-        step = wide(maze.onward[np.uint64(cell)])
-        down = wide(step > 1) - wide(step < -1)
+    for _ in range(i64(maze.distance[cell])):
+        step = i64(maze.onward[np.uint64(cell)])
+        down = i64(step > 1) - i64(step < -1)
         cell, row, column = cell + step, row + down, column + (0 if down else step)
         if (np.uint64(row) < np.uint64(rows)) & (np.uint64(column) < np.uint64(columns)):
             plane[np.uint64(row * columns + column)] = 1
@@ -109,7 +109,7 @@ def _mark_trail(maze: Maze, plane: Array, frame: tuple[int, int, int, int]) -> N
 @rule
 def observe(maze: Maze, player: int, planes: Array) -> None:
     """The whole maze, or a window with the player at its centre and walls beyond the edge."""
-    frame = 1, 1, wide(maze.rows), wide(maze.columns)
+    frame = 1, 1, i64(maze.rows), i64(maze.columns)
     if maze.radius:
         row, column = quotient(maze.colobok, maze.width)
         frame = row - maze.radius, column - maze.radius, 2 * maze.radius + 1, 2 * maze.radius + 1
@@ -127,4 +127,4 @@ def observe(maze: Maze, player: int, planes: Array) -> None:
         fill(planes[Plane.CHANCES.value + kind], maze.chances[kind])
 
 
-RULES = Rules(start, is_legal, apply, foul, mask, observe)
+RULES = Rules(start, is_legal, apply, on_illegal, mask, observe)

@@ -9,7 +9,7 @@ import numpy as np
 from plygym.envs.compiled.bits import Array
 from plygym.envs.core.errors import InputError
 from plygym.envs.core.game import Game, Layout, Record
-from plygym.envs.core.options import Options, number, option
+from plygym.envs.core.options import Options, check_float, option
 from plygym.envs.games.dilemma.rules import (
     COOPERATE,
     DEFECT,
@@ -43,7 +43,9 @@ class DilemmaOptions(Options):
         super().__post_init__()
         if not isinstance(self.payoffs, list | tuple | np.ndarray) or len(self.payoffs) != 4:
             raise InputError(f"payoffs must be the four numbers R, S, T, P, not {self.payoffs!r}")
-        self._settle("payoffs", tuple(number("a payoff", each, -1e9, 1e9) for each in self.payoffs))
+        self._settle(
+            "payoffs", tuple(check_float("a payoff", each, -1e9, 1e9) for each in self.payoffs)
+        )
 
 
 def _choices(record: Record, player: int, most: int) -> str:
@@ -92,7 +94,7 @@ class Dilemma(Game):
                     f"choices, not {len(choices)}"
                 )
             try:
-                record["totals"][player] = number("a total", float(total))
+                record["totals"][player] = check_float("a total", float(total))
             except ValueError:
                 raise InputError(f"the total {total!r} is not a finite number") from None
             record["past"][player] = int("0" + choices.replace("c", "0").replace("d", "1"), 2)

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.compiled.bits import ONE, ZERO, Array, wide
+from plygym.envs.compiled.bits import ONE, ZERO, Array, i64
 from plygym.envs.compiled.jit import rule
-from plygym.envs.compiled.rng import below, fraction
+from plygym.envs.compiled.rng import randint, uniform
 from plygym.envs.core.state import End, Rules, state_dtype
 
 Match = Any  # One record of `DTYPE`, in compiled code.
@@ -45,7 +45,7 @@ def is_legal(match: Match, choice: int) -> bool:
 
 @rule
 def _as_made(match: Match, choice: int) -> int:
-    return (choice ^ wide(match.noise > 0 and fraction(match) < match.noise)) & 1
+    return (choice ^ i64(match.noise > 0 and uniform(match) < match.noise)) & 1
 
 
 @rule
@@ -61,7 +61,7 @@ def apply(match: Match, choice: int) -> None:
         match.reward[player] += payoff
         match.totals[player] += payoff
         match.past[player] = match.past[player] << ONE | np.uint64(choices[player])
-    stops = match.end_probability > 0 and fraction(match) < match.end_probability
+    stops = match.end_probability > 0 and uniform(match) < match.end_probability
     if stops or match.played == match.rounds:
         match.end = End.TERMINATED
         for player in range(2):
@@ -69,7 +69,7 @@ def apply(match: Match, choice: int) -> None:
 
 
 @rule
-def foul(match: Match) -> None:
+def on_illegal(match: Match) -> None:
     pass
 
 
@@ -81,7 +81,7 @@ def mask(match: Match, legal: Array) -> None:
 @rule
 def observe(match: Match, player: int, planes: Array) -> None:
     """The latest rounds, the last one first."""
-    own, other, played = wide(match.past[player & 1]), wide(match.past[~player & 1]), match.played
+    own, other, played = i64(match.past[player & 1]), i64(match.past[~player & 1]), match.played
     for ago in range(planes.shape[1]):
         was_played, mine, theirs = ago < played, own >> ago & 1, other >> ago & 1
         planes[OWN_COOPERATED, ago], planes[OWN_DEFECTED, ago] = was_played - mine, mine
@@ -91,7 +91,7 @@ def observe(match: Match, player: int, planes: Array) -> None:
 
 @rule
 def opening(match: Match) -> int:
-    return below(match, 2)
+    return randint(match, 2)
 
 
-RULES = Rules(start, is_legal, apply, foul, mask, observe, opening)
+RULES = Rules(start, is_legal, apply, on_illegal, mask, observe, opening)

@@ -16,14 +16,14 @@ from plygym.envs.compiled.bits import (
     bit,
     count,
     has,
+    i64,
     list_bits,
     nth,
     reverse,
-    wide,
 )
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import fill, read_board, write_board
-from plygym.envs.compiled.rng import Stream, below, hash_on, mix
+from plygym.envs.compiled.rng import Stream, hash_on, mix, randint
 from plygym.envs.core.state import NOBODY, Rules, SearchRules, declare, forfeit, state_dtype
 from plygym.envs.games.draughts.moves import DARK, LAST_ROW, captures, plain_moves, step
 
@@ -173,12 +173,12 @@ def actions(board: Board, out: Array) -> int:
 @rule
 def mobility(board: Board) -> int:
     hops = board.hops
-    return wide(count(hops[0]) + count(hops[1]) + count(hops[2]) + count(hops[3]))
+    return i64(count(hops[0]) + count(hops[1]) + count(hops[2]) + count(hops[3]))
 
 
 @rule
 def any_action(board: Board, stream: Stream) -> int:
-    direction, skipped = 0, below(stream, mobility(board))
+    direction, skipped = 0, randint(stream, mobility(board))
     while skipped >= count(board.hops[direction]):
         skipped -= count(board.hops[direction])
         direction += 1

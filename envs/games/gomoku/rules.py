@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.compiled.bits import ZERO, Array, Bits, bit, list_bits, quotient, span, wide
+from plygym.envs.compiled.bits import ZERO, Array, Bits, bit, i64, list_bits, quotient, span
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import LANES, equal, fill, mark_equal
-from plygym.envs.compiled.rng import Stream, below, hash_on
+from plygym.envs.compiled.rng import Stream, hash_on, randint
 from plygym.envs.core.state import NOBODY, Rules, SearchRules, declare, forfeit, state_dtype
 
 Board = Any  # One record of `board_dtype`, in compiled code.
@@ -120,7 +120,7 @@ def actions(board: Board, out: Array) -> int:
 @rule
 def any_action(board: Board, stream: Stream) -> int:
     while True:
-        cell = below(stream, board.rows * board.columns)
+        cell = randint(stream, board.rows * board.columns)
         if is_legal(board, cell):
             return cell
 
@@ -130,10 +130,10 @@ def opening(board: Board) -> int:
     """An empty cell of the central 5x5, or of the whole board once that might be full."""
     rows, columns = min(5, board.rows), min(5, board.columns)
     while board.stones < rows * columns:
-        row = (board.rows - rows) // 2 + below(board, rows)
-        cell = row * board.columns + (board.columns - columns) // 2 + below(board, columns)
+        row = (board.rows - rows) // 2 + randint(board, rows)
+        cell = row * board.columns + (board.columns - columns) // 2 + randint(board, columns)
         if is_legal(board, cell):
-            return wide(cell)
+            return i64(cell)
     return any_action(board, board)
 
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.compiled.bits import Array, quotient, wide
+from plygym.envs.compiled.bits import Array, i64, quotient
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import fill, mark_equal
-from plygym.envs.compiled.rng import below
+from plygym.envs.compiled.rng import randint
 from plygym.envs.core.state import End, Rules, capacity, state_dtype
 
 Field = Any  # One record of `field_dtype`, in compiled code.
@@ -59,7 +59,7 @@ def _lay_mines(field: Field, first_click: int) -> None:
     top, bottom, left, right = _block(field, first_click)
     laid = 0
     while laid < field.mines:
-        cell = below(field, field.rows * field.columns)
+        cell = randint(field, field.rows * field.columns)
         row, column = quotient(cell, field.columns)
         near = (top <= row) & (row <= bottom) & (left <= column) & (column <= right)
         if field.truth[cell] < MINE and cell != first_click and not near & field.spares_neighbours:
@@ -82,7 +82,7 @@ def _open(field: Field, cell: int) -> None:
     """Open a safe cell. A zero opens its neighbours, and so on."""
     field.shown[cell] = field.truth[cell]
     field.waiting[0] = cell
-    opened, waiting = 1, wide(field.truth[cell] == 0)
+    opened, waiting = 1, i64(field.truth[cell] == 0)
     while waiting:
         waiting -= 1
         top, bottom, left, right = _block(field, field.waiting[np.uint64(waiting)])
@@ -111,7 +111,7 @@ def _spend_click(field: Field) -> None:
 
 
 @rule
-def foul(field: Field) -> None:
+def on_illegal(field: Field) -> None:
     """It costs as much as a mine. At any less, a learner that discounts would put off its risks."""
     field.reward[0] -= 1
     _spend_click(field)
@@ -144,4 +144,4 @@ def observe(field: Field, player: int, planes: Array) -> None:
         mark_equal(planes[shown], field.shown, shown)
 
 
-RULES = Rules(start, is_legal, apply, foul, mask, observe)
+RULES = Rules(start, is_legal, apply, on_illegal, mask, observe)

@@ -10,7 +10,7 @@ from plygym.envs.compiled.bits import Array
 from plygym.envs.core.errors import InputError
 from plygym.envs.core.game import Cell, Game, Layout, Record
 from plygym.envs.core.notation import status
-from plygym.envs.core.options import Options, option, wholes
+from plygym.envs.core.options import Options, check_ints, option
 from plygym.envs.games.nim.rules import MOST_HEAPS, MOST_STONES, RULES, SEARCH_RULES, nim_dtype
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class NimOptions(Options):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.heaps is not None:
-            self._settle("heaps", wholes("heaps", self.heaps, 0, MOST_STONES, MOST_HEAPS))
+            self._settle("heaps", check_ints("heaps", self.heaps, 0, MOST_STONES, MOST_HEAPS))
             if not any(self.heaps):
                 raise InputError("the heaps must hold at least one stone")
 

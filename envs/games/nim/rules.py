@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.compiled.bits import ZERO, Array, Bits, quotient, wide
+from plygym.envs.compiled.bits import ZERO, Array, Bits, i64, quotient
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import fill, mark_equal, total
-from plygym.envs.compiled.rng import Stream, below, hash_on
+from plygym.envs.compiled.rng import Stream, hash_on, randint
 from plygym.envs.core.state import Rules, SearchRules, capacity, declare, forfeit, state_dtype
 
 Nim = Any  # One record of `nim_dtype`, in compiled code.
@@ -31,30 +31,30 @@ def nim_dtype(cells: int) -> np.dtype[np.void]:
 def set_heap(nim: Nim, heap: int, stones: int) -> None:
     nim.stones[heap] = stones
     first = np.uint64(heap * nim.largest)
-    for stone in range(wide(nim.largest)):
+    for stone in range(i64(nim.largest)):
         nim.rows[first + np.uint64(stone)] = stone < stones
 
 
 @rule
 def key(nim: Nim) -> Bits:
     bits = ZERO
-    for heap in range(wide(nim.heaps)):
+    for heap in range(i64(nim.heaps)):
         bits = hash_on(bits, nim.stones[heap])
     return bits
 
 
 @rule
 def start(nim: Nim) -> None:
-    for heap in range(wide(nim.heaps)):
-        fewest = wide(nim.fewest[heap])
-        set_heap(nim, heap, fewest + below(nim, wide(nim.most[heap]) - fewest + 1))
+    for heap in range(i64(nim.heaps)):
+        fewest = i64(nim.fewest[heap])
+        set_heap(nim, heap, fewest + randint(nim, i64(nim.most[heap]) - fewest + 1))
     nim.trace = key(nim)
 
 
 @rule
 def stones_left(nim: Nim) -> int:
     left = 0
-    for heap in range(wide(nim.heaps)):
+    for heap in range(i64(nim.heaps)):
         left += nim.stones[heap]
     return left
 
@@ -88,8 +88,8 @@ def observe(nim: Nim, player: int, planes: Array) -> None:
 @rule
 def actions(nim: Nim, out: Array) -> int:
     listed = 0
-    for heap in range(wide(nim.heaps)):
-        for stone in range(wide(nim.stones[heap])):
+    for heap in range(i64(nim.heaps)):
+        for stone in range(i64(nim.stones[heap])):
             out[listed] = heap * nim.largest + stone
             listed += 1
     return listed
@@ -97,11 +97,11 @@ def actions(nim: Nim, out: Array) -> int:
 
 @rule
 def any_action(nim: Nim, stream: Stream) -> int:
-    heap, stone = 0, below(stream, stones_left(nim))
+    heap, stone = 0, randint(stream, stones_left(nim))
     while stone >= nim.stones[heap]:
         stone -= nim.stones[heap]
         heap += 1
-    return wide(heap * nim.largest + stone)
+    return i64(heap * nim.largest + stone)
 
 
 @rule
@@ -111,8 +111,8 @@ def opening(nim: Nim) -> int:
 
 @rule
 def restore(nim: Nim, planes: Array) -> None:
-    for heap in range(wide(nim.heaps)):
-        set_heap(nim, heap, total(planes[0, heap * wide(nim.largest) :][: wide(nim.largest)]))
+    for heap in range(i64(nim.heaps)):
+        set_heap(nim, heap, total(planes[0, heap * i64(nim.largest) :][: i64(nim.largest)]))
 
 
 RULES = Rules(start, is_legal, apply, forfeit, mask, observe, opening)

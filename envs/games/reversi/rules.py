@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.compiled.bits import ZERO, Array, Bits, bit, count, has, list_bits, nth, wide
+from plygym.envs.compiled.bits import ZERO, Array, Bits, bit, count, has, i64, list_bits, nth
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import read_board, write_board
-from plygym.envs.compiled.rng import Stream, below, hash_on, mix
+from plygym.envs.compiled.rng import Stream, hash_on, mix, randint
 from plygym.envs.core.state import NOBODY, Rules, SearchRules, declare, forfeit, state_dtype
 
 Board = Any  # One record of `DTYPE`, in compiled code.
@@ -64,7 +64,7 @@ def begin_turn(board: Board) -> None:
     board.moves = moves_of(own, other)
     if not board.moves and not moves_of(other, own):
         lead = count(board.discs[0]) - count(board.discs[1])
-        declare(board, NOBODY if lead == 0 else wide(lead < 0))
+        declare(board, NOBODY if lead == 0 else i64(lead < 0))
 
 
 @rule
@@ -111,7 +111,7 @@ def actions(board: Board, out: Array) -> int:
 
 @rule
 def any_action(board: Board, stream: Stream) -> int:
-    return nth(board.moves, below(stream, count(board.moves))) if board.moves else PASS
+    return nth(board.moves, randint(stream, count(board.moves))) if board.moves else PASS
 
 
 @rule
