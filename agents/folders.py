@@ -17,8 +17,8 @@ from filelock import FileLock, Timeout
 
 from plygym.agents import runs
 from plygym.agents.runs import INCOMING, LOGS, WEIGHTS, Checkpoint, Run
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.files import DRAFTS, draft_of, move
+from plygym.envs.errors import InputError
 
 CURVES = "curves.png"
 ITSELF = "."

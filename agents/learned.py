@@ -5,9 +5,9 @@ from typing import Any
 
 from plygym.agents.runs import Checkpoint, Run, read_whole
 from plygym.envs.core.agent import Briefing
-from plygym.envs.core.errors import InputError, import_extra
 from plygym.envs.core.game import Game
 from plygym.envs.core.options import Options
+from plygym.envs.errors import InputError, import_extra
 from plygym.envs.registry import GAMES, find_game
 
 
@@ -15,7 +15,7 @@ def load_agent(folder: Path, briefing: Briefing, options: dict[str, Any]) -> Any
     """The agent in a run's folder. Its `about` tells how it was trained, and how it plays."""
     run, checkpoint = read_whole(folder)
     game_spec = find_game(run.env_id)[0]
-    if game_spec.game != GAMES[briefing.game].game:
+    if game_spec.kind is not GAMES[briefing.game].kind:
         raise InputError(
             f"the run in {folder} was trained for {game_spec.name}, not {briefing.game}"
         )
@@ -49,8 +49,8 @@ def _load_tables(
     from plygym.agents.algorithms.td.tables import build_tables
 
     design, shape = design_for(game), briefing.observation_space.shape
-    fits = design.crops and all(side <= most for side, most in zip(shape, game.shape, strict=True))
-    _check_options(folder, game, briefing, *["heaps"] * fits)
+    fits = all(side <= most for side, most in zip(shape, game.shape, strict=True))
+    _check_options(folder, game, briefing, *design.cropping_options * fits)
     tables = build_tables(design, game.shape, shape)
     checkpoint.fill({"tables": tables.weights}, folder)
     limits = {} if "nodes" in options else {"depth": run.settings.depth}
@@ -69,13 +69,14 @@ def _load_network(
     options: dict[str, Any],
 ) -> Any:
     networks = import_extra("plygym.agents.network", "train", "a trained network")
-    from plygym.agents.network_player import NetworkPlayer, sampler_for
+    from plygym.agents.network_player import player_for
 
     settings = run.settings
     Options.parse("network", options)
     _check_options(folder, game, briefing)
     network = networks.load_network(briefing, settings, checkpoint, folder)
-    player: Any = NetworkPlayer(network, settings.symmetric, sampler_for(briefing, settings))
+    played = GAMES[briefing.game].build(briefing.options) if settings.symmetric else game
+    player: Any = player_for(network, played, settings)
     methods = [f"imitation of {settings.imitate}"] * bool(settings.imitate)
     methods += [settings.algo] * (not settings.imitate or settings.imitation < 1)
     player.about = f"a network by {', then '.join(methods)}, with no search"

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from plygym.agents.runs import Checkpoint
 from plygym.agents.settings import Settings
 from plygym.envs.core.agent import Briefing
-from plygym.envs.core.errors import InputError
+from plygym.envs.errors import InputError
 
 _FOCUS_SIDE = 9
 
@@ -29,9 +29,6 @@ class Network(nn.Module):
 
 
 def build_network(observation_space: spaces.Box, actions: int, settings: Settings) -> Network:
-    cells = observation_space.shape[1] * observation_space.shape[2]
-    if settings.symmetric and (actions != cells or settings.network == "dense"):
-        raise InputError("symmetric needs convolutions, and a game with one action for each cell")
     kind = DenseNetwork if settings.network == "dense" else BoardNetwork
     return kind(observation_space, actions, settings)
 

@@ -1,5 +1,7 @@
 """A network as an agent."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 
@@ -7,7 +9,9 @@ from plygym.agents.network import Network
 from plygym.agents.settings import Settings
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.stopping import check_stop
-from plygym.envs.core.agent import Briefing
+from plygym.envs.core.game import Game
+from plygym.envs.core.symmetry import Symmetry, board_symmetries
+from plygym.envs.errors import InputError
 from plygym.envs.sampling import Sampler
 
 _CELLS_AT_ONCE = 25_600  # So that the features stay in the processor's cache.
@@ -16,36 +20,31 @@ _CELLS_AT_ONCE = 25_600  # So that the features stay in the processor's cache.
 class NetworkPlayer:
     """Plays the legal action with the highest logit, or what its `sampler` draws.
 
-    A `symmetric` one sums the logits over the board's rotations and reflections.
+    The logits are summed over the position and its images under `symmetries`.
     """
 
     def __init__(
-        self, network: Network, symmetric: bool = False, sampler: Sampler | None = None
+        self, network: Network, symmetries: Sequence[Symmetry] = (), sampler: Sampler | None = None
     ) -> None:
-        self.network, self.symmetric, self.sampler = network, symmetric, sampler
+        self.network, self.symmetries, self.sampler = network, symmetries, sampler
 
     def start(self, slots: Array, seeds: Array) -> None:
         if self.sampler:
             self.sampler.start(slots, seeds)
 
-    def _logits(self, boards: torch.Tensor) -> torch.Tensor:
-        parts = torch.split(boards, max(1, _CELLS_AT_ONCE // boards[0, 0].numel()))
-        logits = []
-        for part in parts:
-            check_stop()
-            logits.append(self.network.logits(part))
-        return torch.cat(logits)
+    def _logits(self, observations: Array) -> Array:
+        boards, logits = torch.tensor(observations, device=self.network.scale.device), []
+        with torch.inference_mode():
+            for part in torch.split(boards, max(1, _CELLS_AT_ONCE // boards[0, 0].numel())):
+                check_stop()
+                logits.append(self.network.logits(part))
+            return torch.cat(logits).cpu().numpy()
 
     def logits(self, observations: Array) -> Array:
-        boards = torch.tensor(observations, device=self.network.scale.device)
-        with torch.inference_mode():
-            logits = self._logits(boards)
-            for turn in range(1, 8 if self.symmetric else 1):
-                axes = [axis for axis in (-1, -2) if turn & -axis]
-                image = boards.flip(axes).mT if turn & 4 else boards.flip(axes)
-                by_cell = self._logits(image).view(-1, *image.shape[2:])
-                logits += (by_cell.mT if turn & 4 else by_cell).flip(axes).flatten(1)
-        return logits.cpu().numpy()
+        logits = self._logits(observations)
+        for symmetry in self.symmetries:
+            logits += self._logits(symmetry.observations(observations))[:, symmetry.actions]
+        return logits
 
     def act(self, observations: Array, masks: Array, slots: Array) -> Array:
         logits = np.where(masks, self.logits(observations), -np.inf)
@@ -55,6 +54,14 @@ class NetworkPlayer:
         return actions
 
 
-def sampler_for(briefing: Briefing, settings: Settings) -> Sampler | None:
-    """DQN's outputs are values and no policy, so it has nothing to draw from."""
-    return None if settings.algo == "dqn" else Sampler(briefing)
+def player_for(network: Network, game: Game, settings: Settings) -> NetworkPlayer:
+    """A run's network as it plays `game`."""
+    symmetries = game.all_symmetries()[1:] if settings.symmetric else []
+    if settings.symmetric and not symmetries:
+        raise InputError(f"symmetric needs a game with symmetries, and {game.spec.name} has none")
+    if symmetries and game.turns_freely and settings.network != "dense":
+        # Convolutions take a board of any shape, so an oblong one can be transposed too.
+        symmetries = board_symmetries(*game.shape[1:], game.actions, reshapes=True)[1:]
+    # DQN's outputs are values and no policy, so it has nothing to draw from.
+    sampler = None if settings.algo == "dqn" else Sampler(game.briefing())
+    return NetworkPlayer(network, symmetries, sampler)

@@ -7,8 +7,9 @@ import numpy as np
 from plygym.agents.network import Network
 from plygym.agents.network_player import NetworkPlayer
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.agent import Pool
 from plygym.envs.core.game import Game
+from plygym.envs.core.pool import Pool
+from plygym.envs.resolver import resolve
 
 _CHECKPOINTS = 4
 
@@ -18,7 +19,7 @@ class Ladder(Pool):
 
     def __init__(self, game: Game, rung: int) -> None:
         self.rungs = game.spec.ladder
-        super().__init__([game.opponent(spec) for spec in self.rungs])
+        super().__init__([game.opponent(spec, resolve) for spec in self.rungs])
         self.rung = rung - 1
         self.climb()
 

@@ -12,11 +12,11 @@ import safetensors
 import safetensors.numpy
 
 from plygym.agents.settings import GROWING_OPPONENTS, Settings
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.files import write_whole
 from plygym.envs.core.options import check_int
 from plygym.envs.core.seeds import checked_seed
 from plygym.envs.core.spec import Score
+from plygym.envs.errors import InputError
 from plygym.envs.registry import find_game
 
 FORMAT = 1

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.options import Options, option
+from plygym.envs.errors import InputError
 
 ALGORITHMS = ("maskable-ppo", "ppo", "a2c", "dqn", "td")
 GROWING_OPPONENTS = ("ladder", "self")
@@ -34,7 +34,7 @@ class Settings(Options):
     channels: int = option(16, "the width of each layer", low=1, high=1024)
     layers: int = option(3, "hidden layers", low=1, high=64)
     algo: str = option("maskable-ppo", ", ".join(ALGORITHMS), choices=ALGORITHMS)
-    symmetric: bool = option(False, "play by the mean over the board's eight turns and mirrors")
+    symmetric: bool = option(False, "play by the mean over the game's symmetries")
     imitate: str | None = option(None, "an agent whose play is learned first")
     imitation: float = option(0.5, "the share of the steps that imitate it", low=0, high=1)
     exploration: float = option(0.1, "for td: the share of random moves", low=0, high=1)

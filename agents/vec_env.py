@@ -10,9 +10,10 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 from plygym.envs.adapters.vector import GameVectorEnv, Info
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.engine import reset_options
-from plygym.envs.core.errors import InputError
+from plygym.envs.core.config import reset_options
 from plygym.envs.core.seeds import Job, first_seed
+from plygym.envs.core.states import States
+from plygym.envs.errors import InputError
 
 
 def _by_game(info: Info, slots: Array) -> list[Info]:
@@ -88,23 +89,22 @@ class GameVecEnv(VecEnv):
             self._returns[slots] = self._lengths[slots] = 0
         return observations, rewards.astype(np.float32), over, infos
 
+    def states(self) -> States:
+        return self.env.states()
+
     def action_masks(self) -> Array:
         return self._masks.copy()
 
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
     ) -> Any:
-        """`action_masks`, `render` or `reset`, for each game in `indices` and for no other."""
-        slots = self._get_indices(indices)
+        """A lone env's method, for each game in `indices` and for no other."""
+        slots = list(self._get_indices(indices))
         if method_name == "reset":
-            return self._reset_each(list(slots), *arguments, **keywords)
-        if method_name not in ("action_masks", "render"):
-            raise AttributeError(
-                f"env_method takes action_masks, render and reset, not {method_name!r}"
-            )
-        method = self.env.render if method_name == "render" else self.action_masks
-        rows = method(*arguments, **keywords)
-        return rows if indices is None else [rows[slot] for slot in slots]
+            return self._reset_each(slots, *arguments, **keywords)
+        if method_name == "action_masks" and indices is None:
+            return self.action_masks()
+        return self.env.call_some(slots, method_name, *arguments, **keywords)
 
     def _reset_each(
         self, slots: list[int], *, seed: int | None = None, options: Info | None = None

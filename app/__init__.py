@@ -7,16 +7,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from plygym.envs.adapters.wrappers import MaskInObservation
-from plygym.envs.core.agent import Agent, Briefing, register_agent
-from plygym.envs.core.errors import InputError
-from plygym.envs.registry import GAMES, register_variant
+from plygym.envs.core.agent import Agent, Briefing
+from plygym.envs.errors import InputError
+from plygym.envs.registry import register_agent, register_game, register_variant
 
 if TYPE_CHECKING:
+    from plygym.arena.conformance import check_game
     from plygym.arena.evaluation import evaluate
     from plygym.arena.payoffs import payoff_matrix
     from plygym.arena.predictor import make_agent
     from plygym.arena.result import Result
     from plygym.arena.tournament import tournament
+    from plygym.envs.core.states import States
+    from plygym.envs.factory import make_states, symmetries
 
 __version__ = "0.3.0"
 __all__ = [
@@ -25,31 +28,38 @@ __all__ = [
     "InputError",
     "MaskInObservation",
     "Result",
+    "States",
+    "check_game",
     "evaluate",
     "make_agent",
+    "make_states",
     "payoff_matrix",
     "register_agent",
+    "register_game",
     "register_variant",
+    "symmetries",
     "tournament",
 ]
 
 _LAZY = {
-    "evaluate": "evaluation",
-    "make_agent": "predictor",
-    "payoff_matrix": "payoffs",
-    "Result": "result",
-    "tournament": "tournament",
+    "check_game": "arena.conformance",
+    "evaluate": "arena.evaluation",
+    "make_agent": "arena.predictor",
+    "make_states": "envs.factory",
+    "payoff_matrix": "arena.payoffs",
+    "Result": "arena.result",
+    "States": "envs.core.states",
+    "symmetries": "envs.factory",
+    "tournament": "arena.tournament",
 }
-
-for _game_spec in GAMES.values():
-    for _id, _options in _game_spec.ids.items():
-        register_variant(_id, _game_spec.name, **_options)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "kit":
+        return import_module("plygym.kit")
     if name not in _LAZY:
         raise AttributeError(f"module 'plygym' has no attribute {name!r}")
-    return getattr(import_module(f"plygym.arena.{_LAZY[name]}"), name)
+    return getattr(import_module(f"plygym.{_LAZY[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -10,8 +10,8 @@ from plygym.arena.evaluation import evaluate, match_config
 from plygym.arena.reporting.tables import Plot, Table
 from plygym.arena.result import Result
 from plygym.arena.statistics import interval
-from plygym.envs.core.agent import resolve
 from plygym.envs.core.spec import Score
+from plygym.envs.resolver import resolve
 
 Document = dict[str, Any]
 

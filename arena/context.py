@@ -8,8 +8,8 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from plygym.envs.compiled.stopping import Stopped, stopping_if
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.threads import worker_count
+from plygym.envs.errors import InputError
 
 if TYPE_CHECKING:
     from plygym.arena.result import Result

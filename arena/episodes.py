@@ -1,23 +1,21 @@
 """Playing numbered episodes, a batch at a time."""
 
-import os
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.stopping import check_stop
-from plygym.envs.core.agent import Agent, AgentSpec, resolve
-from plygym.envs.core.engine import Batch, EnvConfig
+from plygym.envs.core.agent import Agent, AgentSpec
+from plygym.envs.core.config import EnvConfig
+from plygym.envs.core.engine import Batch
 from plygym.envs.core.state import RANDOM_SEAT, End
-from plygym.envs.core.threads import Share, run_in_threads
+from plygym.envs.core.threads import Workers, WorkQueue
+from plygym.envs.factory import make_batch, make_opponent
+from plygym.envs.resolver import resolve, runs_in_threads
 
 _BATCH_BYTES = 8 << 20
 _BATCH_GAMES = 2048
-# A round of the dilemma is so little work that threads with fewer games only fight over the GIL.
-_SHORT_STEPS_A_THREAD = 16_000
 _TALLY = np.dtype([("score", "f8"), ("illegal_actions", "i4"), ("truncated", "?"), ("trace", "u8")])
 _MATCH_TALLY = np.dtype(
     [
@@ -46,25 +44,21 @@ def play_episodes(
     """The episodes' tally, and how many moves the agent approximated, if it counts them."""
     briefing, episodes = config.game.briefing(), len(numbers)
     first_player = resolve(agent, briefing)
-    first_opponent = None if config.opponent is None else config.game.opponent(config.opponent)
+    first_opponent = make_opponent(config.game, config.opponent)
     # An object of the caller's may not be safe to share, and Python code gains nothing by it.
     sides = [(agent, first_player), (config.opponent, first_opponent)]
-    if not all(
-        spec is None or (_is_named(spec) and getattr(each, "parallel", False))
-        for spec, each in sides
-    ):
+    if not all(each is None or runs_in_threads(spec, each) for spec, each in sides):
         workers = 1
-    fewest = _SHORT_STEPS_A_THREAD if config.game.spec.simultaneous else 1
+    fewest = config.game.spec.games_a_thread
     workers = min(workers, max(1, episodes // fewest)) if batch_size is None else workers
     size = min(episodes, batch_size or _even_batches(config, episodes, workers, fewest))
-    share, tally, approximated = Share(episodes, size), new_tally(config, episodes), []
+    queue, tally, approximated = WorkQueue(episodes, size), new_tally(config, episodes), []
 
     def work(worker: int) -> None:
-        batch = Batch(config if worker else replace(config, opponent=None), size)
-        batch.opponent = batch.opponent if worker else first_opponent
+        batch = make_batch(config, size) if worker else Batch(config, size, first_opponent)
         player = first_player if worker == 0 else resolve(agent, briefing)
         before = getattr(player, "approximated", None)
-        for rows in share:
+        for rows in queue:
             played = np.arange(rows.start, rows.stop) + numbers.start
             _start(batch, player, first_seed, played, config.seat == RANDOM_SEAT)
             while _move(batch, player):
@@ -74,17 +68,8 @@ def play_episodes(
         if before is not None:
             approximated.append(getattr(player, "approximated", 0) - before)
 
-    run_in_threads(work, min(workers, -(-episodes // size)))
+    Workers(min(workers, -(-episodes // size))).run(work)
     return tally, sum(approximated) if approximated else None
-
-
-def _is_named(spec: Any) -> bool:
-    """Whether each `resolve` of a spec builds a new agent."""
-    return (
-        all(map(_is_named, spec))
-        if isinstance(spec, list | tuple)
-        else isinstance(spec, str | os.PathLike)
-    )
 
 
 def _even_batches(config: EnvConfig, episodes: int, workers: int, fewest: int) -> int:

@@ -15,14 +15,16 @@ from plygym.arena.portable import Portable, portable
 from plygym.arena.predictor import Predictor
 from plygym.arena.result import Match, Result
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.agent import AgentSpec, resolve, split_spec
-from plygym.envs.core.engine import EnvConfig
-from plygym.envs.core.errors import InputError
+from plygym.envs.core.agent import AgentSpec
+from plygym.envs.core.config import EnvConfig
 from plygym.envs.core.options import check_int
 from plygym.envs.core.seeds import Job, first_seed
 from plygym.envs.core.state import RANDOM_SEAT
 from plygym.envs.core.threads import worker_count
+from plygym.envs.errors import InputError
+from plygym.envs.factory import make_config
 from plygym.envs.registry import find_game
+from plygym.envs.resolver import resolve, split_spec
 
 MOST_EPISODES = 100_000_000
 _MOST_PARTS, _FEWEST_EPISODES_A_PART = 64, 8
@@ -88,6 +90,7 @@ def evaluate(
     conditions = {
         "game": game_spec.name,
         "options": (config.game.options, config.seat, config.opening),
+        "positions": None if config.positions is None else list(options["positions"]),
         "seed": seed,
         "episodes": episodes,
         "opponent": opponent,
@@ -104,8 +107,9 @@ def evaluate(
 def match_config(env_id: str, options: Mapping[str, Any]) -> EnvConfig:
     """The env as it is measured: a two-player game opens at random, and needs an opponent."""
     game_spec, registered = find_game(env_id)
-    opening = {"opening": game_spec.opening} if game_spec.players == 2 else {}
-    config = EnvConfig.parse(env_id, {**opening, **registered, **options})
+    is_posed = (registered | dict(options)).get("positions") is not None
+    opening = {"opening": game_spec.opening} if game_spec.players == 2 and not is_posed else {}
+    config = make_config(env_id, {**opening, **registered, **options})
     if game_spec.players == 2 and config.opponent is None:
         raise InputError("an agent is measured against an opponent, so that cannot be None")
     return config
@@ -129,6 +133,6 @@ def _play_part(
     job: Portable, first: int, numbers: range, batch_size: int | None
 ) -> tuple[Array, int | None]:
     job = copy.deepcopy(job)  # The workers may be threads.
-    job.register_agents()
-    config = match_config(job.game, job.options)
+    job.register()
+    config = match_config(job.game.name, job.options)
     return play_episodes(config, job.agent, first, numbers, 1, batch_size, lambda _: None)

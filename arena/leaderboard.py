@@ -3,49 +3,19 @@
 import platform
 import time
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from plygym.arena.context import RunContext, running_in
 from plygym.arena.evaluation import evaluate, match_config
 from plygym.arena.reporting.tables import PROSE, Table
 from plygym.arena.statistics import interval
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.agent import Agent, pretrained, resolve
-from plygym.envs.core.spec import GameSpec, Score
+from plygym.envs.core.agent import Agent
+from plygym.envs.core.spec import Contest, GameSpec
 from plygym.envs.registry import GAMES
+from plygym.envs.resolver import pretrained, resolve
 
 _TIMED_EPISODES = 20
-
-
-class Contest(NamedTuple):
-    opponents: dict[str, Any]
-    """By the name of their column."""
-    more_agents: tuple[str, ...] = ()
-    episodes: int | None = None
-
-
-def _against(*opponents: str) -> dict[str, Any]:
-    return {f"against {opponent}": opponent for opponent in opponents}
-
-
-_ALONE: dict[str, Any] = {"mean": None}
-_BOARD = Contest(_against("random", "alphabeta:depth=4"), ("pretrained:depth=1",), 200)
-_CONTESTS = {
-    "battleship": Contest(_ALONE, ("posterior", "posterior:prior=random"), 5000),
-    "battleship-hasbro": Contest(_ALONE, ("posterior",), 5000),
-    "battleship-placement": Contest(_against("random", "density")),
-    "battleship-duel": Contest(_against("random", "density")),
-    "minesweeper-intermediate": Contest(_ALONE, episodes=2000),
-    "minesweeper-expert": Contest(_ALONE, episodes=500),
-    "nim": Contest(_against("random", "grundy")),
-    "tic-tac-toe": Contest(_against("random", "alphabeta:depth=9")),
-    "gomoku": _BOARD._replace(more_agents=("alphabeta:depth=4", *_BOARD.more_agents)),
-    **dict.fromkeys(("reversi", "draughts", "giveaway"), _BOARD),
-    "checkers": _BOARD._replace(episodes=100),
-    "prisoners-dilemma": Contest(
-        {"against all": list(GAMES["prisoners-dilemma"].ladder)}, episodes=20_000
-    ),
-}
 
 
 class Timed:
@@ -94,12 +64,12 @@ def _rows(game_spec: GameSpec, contest: Contest, episodes: int, seed: int) -> It
 def leaderboard(episodes: int | None, seed: int, progress: Callable[[int], None]) -> list[Table]:
     tables = []
     for game_spec in GAMES.values():
-        contest, score = _CONTESTS.get(game_spec.name, Contest(_ALONE)), game_spec.score
+        contest, score = game_spec.leaderboard, game_spec.score
         played = (contest.episodes or game_spec.episodes) if episodes is None else episodes
         columns = {"agent": ""}
         for number, name in enumerate(contest.opponents):
             columns |= {name: f".{max(2, score.digits)}f", "95%" + " " * number: "s"}
-        better = "fewer" if score is Score.SHOTS else "more"
+        better = "fewer" if score.lower_is_better else "more"
         note = f"The score: {score.value}; {better} is better. {played:,} episodes for each figure."
         rows = list(_rows(game_spec, contest, played, seed))
         more = {"CPU µs a move": ",.1f", "how it learned": PROSE}

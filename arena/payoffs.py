@@ -9,10 +9,10 @@ from scipy import optimize
 
 from plygym.arena.evaluation import evaluate, match_config
 from plygym.arena.statistics import Array
-from plygym.envs.core.agent import resolve
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.spec import Score
+from plygym.envs.errors import InputError
 from plygym.envs.registry import find_game
+from plygym.envs.resolver import resolve
 
 
 class Solution(NamedTuple):

@@ -5,29 +5,31 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from plygym.envs.core.agent import (
-    Agent,
-    AgentSpec,
-    Factory,
-    agent_names,
-    is_model,
-    pretrained,
-    register_agent,
-    registered_agents,
-    resolve,
-)
+from plygym.envs.core.agent import Agent, AgentSpec, Factory
 from plygym.envs.core.game import Game
-from plygym.envs.registry import GAMES
+from plygym.envs.core.spec import GameSpec
+from plygym.envs.registry import (
+    BUILT_IN,
+    GAMES,
+    agent_names,
+    register_agent,
+    register_game,
+    registered_agents,
+)
+from plygym.envs.resolver import is_model, pretrained, resolve
 
 
 class Portable(NamedTuple):
-    game: str
+    game: GameSpec
     options: dict[str, Any]
     agent: AgentSpec
     registered: dict[tuple[str, str], Factory | str]
     """The factories of the caller's own agents, by game and name."""
 
-    def register_agents(self) -> None:
+    def register(self) -> None:
+        """Make the caller's own game and agents known in this process."""
+        if self.game.name not in BUILT_IN:
+            register_game(self.game)
         for (game, name), factory in self.registered.items():
             register_agent(name, factory, game)
 
@@ -53,7 +55,7 @@ def portable(
         is_named = name in (*names, *words)
         return os.path.abspath(spec) if not is_named and os.path.exists(name) else spec
 
-    keys = {"opponent", "level", "campaign"} & set(options)
-    files = {key: carried(options[key], game.opponent) for key in keys}
+    keys = {"opponent", *game.path_options} & set(options)
+    files = {key: carried(options[key], partial(game.opponent, resolve=resolve)) for key in keys}
     agent = carried(agent, partial(resolve, briefing=game.briefing()))
-    return Portable(own, {**options, **files}, agent, registered)
+    return Portable(game.spec, {**options, **files}, agent, registered)

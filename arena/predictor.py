@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from plygym.arena.watcher import EnvWatcher
-from plygym.envs.core.agent import Agent, AgentSpec, Array, Briefing, is_model, resolve, with_room
-from plygym.envs.core.errors import InputError
+from plygym.envs.core.agent import Agent, AgentSpec, Array, Briefing, with_room
 from plygym.envs.core.game import Game
 from plygym.envs.core.observations import ObservationReader, split_mask
 from plygym.envs.core.seeds import Job, first_seed
 from plygym.envs.core.sharing import share
+from plygym.envs.errors import InputError
 from plygym.envs.models import ModelAgent, Prepared, by_key
+from plygym.envs.resolver import is_model, resolve
 
 _NOT_STARTED = -1
 

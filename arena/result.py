@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from plygym.arena.statistics import Array, Estimate, bounded, describe, pair_means, student
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.spec import GameSpec
+from plygym.envs.errors import InputError
 
 
 class Match(NamedTuple):

@@ -11,10 +11,11 @@ import numpy as np
 from plygym.arena.evaluation import MOST_EPISODES, evaluate, match_config
 from plygym.arena.ratings import ratings
 from plygym.arena.statistics import Array
-from plygym.envs.core.agent import AgentSpec, resolve
-from plygym.envs.core.errors import InputError
+from plygym.envs.core.agent import AgentSpec
 from plygym.envs.core.options import check_int
+from plygym.envs.errors import InputError
 from plygym.envs.registry import GAMES, find_game
+from plygym.envs.resolver import resolve
 
 MOST_AGENTS = 500
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.engine import Turns
+from plygym.envs.core.engine import Whereabouts
 
 
 class EnvWatcher:
@@ -17,12 +17,12 @@ class EnvWatcher:
         self._starts = np.zeros(0, np.uint32)
         self._trace, self._calls = -1, 0
 
-    def _turns(self, env: Any) -> Turns:
+    def _whereabouts(self, env: Any) -> Whereabouts:
         if hasattr(env, "_batch"):
-            return env._batch.turns()  # type: ignore[no-any-return]
-        starts, players, traces = zip(*env.get_attr("_turns"), strict=True)
+            return env._batch.whereabouts()  # type: ignore[no-any-return]
+        starts, players, traces = zip(*env.get_attr("_whereabouts"), strict=True)
         seats = None if players[0] is None else np.concatenate(players)
-        return Turns(np.concatenate(starts), seats, traces[0])
+        return Whereabouts(np.concatenate(starts), seats, traces[0])
 
     def _shows(self, env: Any, observation: Array) -> bool:
         is_native = hasattr(env, "_batch")
@@ -38,7 +38,7 @@ class EnvWatcher:
         env = self._env()
         if env is None or getattr(env, "closed", False) or getattr(env, "num_envs", 1) != games:
             return None, None
-        starts, seats, trace = self._turns(env)
+        starts, seats, trace = self._whereabouts(env)
         is_new = None
         if starts.tobytes() != self._starts.tobytes():
             is_new = starts != (self._starts if len(self._starts) else 0)

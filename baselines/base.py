@@ -10,10 +10,10 @@ from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import kernel
 from plygym.envs.compiled.rng import any_legal, fold_in, uniform
 from plygym.envs.core.agent import Briefing, with_room
-from plygym.envs.core.engine import MOST_GAMES
-from plygym.envs.core.errors import InputError
+from plygym.envs.core.config import MOST_GAMES
 from plygym.envs.core.observations import as_int8
 from plygym.envs.core.options import Options, option
+from plygym.envs.errors import InputError
 
 STREAM = np.dtype([("rng", "u8")], align=True)
 

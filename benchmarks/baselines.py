@@ -5,7 +5,7 @@ from benchmarks.cases import cases
 from benchmarks.harness import figure, print_header
 from plygym.arena.evaluation import match_config
 from plygym.arena.leaderboard import Timed
-from plygym.envs.core.agent import resolve
+from plygym.envs.resolver import resolve
 
 _SECONDS = 0.1
 

@@ -9,22 +9,20 @@ import numpy as np
 import pettingzoo
 import pgx
 import pyspiel
-from pgx.experimental import act_randomly, auto_reset
+from pgx.experimental import auto_reset
 
 import plygym
-from benchmarks.harness import Job, compare, vector_play
-from benchmarks.peers import any_legal
+from benchmarks.harness import Job, choose, compare, vector_play
 
 
-def pgx_play(name: str, games: int = 1024, own_sampler: bool = False) -> Job:
-    """One jitted call a step, which draws the actions too."""
+def pgx_play(name: str, games: int = 1024) -> Job:
+    """One jitted call a step."""
     env = pgx.make(name)
     step = jax.vmap(auto_reset(env.step, env.init))
 
     @jax.jit
-    def advance(state: Any, key: Any) -> Any:
-        key, choice, reset = jax.random.split(key, 3)
-        actions = (act_randomly if own_sampler else any_legal)(choice, state.legal_action_mask)
+    def advance(state: Any, actions: Any, key: Any) -> Any:
+        key, reset = jax.random.split(key)
         return step(state, actions, jax.random.split(reset, games)), key
 
     key = jax.random.PRNGKey(0)
@@ -33,24 +31,54 @@ def pgx_play(name: str, games: int = 1024, own_sampler: bool = False) -> Job:
     def job() -> int:
         nonlocal state, key
         for _ in range(20):
-            state, key = advance(state, key)
-        state.observation.block_until_ready()
+            state, key = jax.block_until_ready(advance(state, choose(state.legal_action_mask), key))
         return 20 * games
 
     return job
 
 
-def spiel_play(game: Any) -> Job:
+def spiel_play(game: Any, games: int = 1024) -> Job:
+    states = [game.new_initial_state() for _ in range(games)]
+
     def job() -> int:
-        state, steps = game.new_initial_state(), 0
-        while not state.is_terminal():
+        for state in states:
             state.observation_tensor()
-            state.legal_actions_mask()
-            state.apply_action(random.choice(state.legal_actions()))
-            steps += 1
-        return steps
+        actions = choose([state.legal_actions_mask() for state in states])
+        for slot, (state, action) in enumerate(zip(states, actions.tolist(), strict=True)):
+            state.apply_action(action)
+            if state.is_terminal():
+                states[slot] = game.new_initial_state()
+        return games
 
     return job
+
+
+def branching(game: Any, parents: int = 128) -> tuple[Job, Job]:
+    """Every child of the same Reversi positions, with its observation and its mask."""
+    ours, theirs = plygym.make_states("reversi", parents), []
+    for slot in range(parents):
+        theirs.append(game.new_initial_state())
+        for _ in range(10 + slot % 30):
+            action = random.choice(theirs[-1].legal_actions())
+            if not theirs[-1].child(action).is_terminal():
+                theirs[-1].apply_action(action)
+                ours[slot] = ours[slot].step([action])
+    rows, actions = ours.masks.nonzero()
+    pairs = list(zip([theirs[row] for row in rows], actions.tolist(), strict=True))
+
+    def with_states() -> int:
+        children = ours[rows].step(actions)
+        return len(children.observations) and len(children.masks)
+
+    def with_spiel() -> int:
+        masks = []
+        for parent, action in pairs:
+            child = parent.child(action)
+            child.observation_tensor(0)
+            masks.append(child.legal_actions_mask(max(0, child.current_player())))
+        return len(masks)
+
+    return with_states, with_spiel
 
 
 def spiel_replay(game: Any) -> Job:
@@ -127,8 +155,7 @@ def main() -> None:
     random.seed(0)
     for game, peer in (("Reversi", "othello"), ("TicTacToe", "tic_tac_toe")):
         case, ours = f"{game}, 1,024 games", vector_play(game, opponent=None)
-        compare(case, ours, "Pgx with its `act_randomly`", pgx_play(peer, own_sampler=True))
-        compare(case, ours, "Pgx with a cheaper sampler", pgx_play(peer))
+        compare(case, ours, "Pgx", pgx_play(peer))
     spiel = {
         "Reversi": pyspiel.load_game("othello"),
         "Gomoku": pyspiel.load_game("gomoku"),
@@ -150,5 +177,7 @@ def main() -> None:
         pettingzoo.make("aec", name) for name in ("plygym/TicTacToe-v0", "classic/tictactoe-v3")
     )
     compare("TicTacToe, AEC", aec_replay(ours), "PettingZoo", aec_replay(theirs))
+    ours, theirs = branching(spiel["Reversi"])
+    compare("Reversi, children of 128 `States`", ours, "OpenSpiel's `child`", theirs)
     ours, theirs = reversi_searches()
     compare("Reversi, `mcts` simulations", ours, "OpenSpiel MCTSBot", theirs)

@@ -1,4 +1,7 @@
-"""Timing, and our side of each comparison. A job is a function that returns the work it did."""
+"""Timing, and our side of each comparison.
+
+A job is a function that returns the work that it did. What it spends in `choose` is not counted.
+"""
 
 import statistics
 import time
@@ -8,18 +11,33 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-import plygym
+from plygym.envs.registry import GAMES
 
 Job = Callable[[], int]
 
 _ROUNDS, _SECONDS = 5, 0.4
 
 
+_generator, _choosing = np.random.default_rng(0), [0.0]
+
+
+def choose(masks: Any) -> Any:
+    """A random legal action for each row, by NumPy over the whole mask.
+
+    Like a learner, it allocates between steps and pushes the env out of the processor's cache.
+    """
+    start, masks = time.perf_counter(), np.asarray(masks)
+    masks = masks.reshape(len(masks), -1)
+    actions = (masks * _generator.random(masks.shape)).argmax(axis=1)
+    _choosing[0] += time.perf_counter() - start
+    return actions
+
+
 def _rate(job: Job, seconds: float = _SECONDS) -> float:
-    done, start = 0, time.perf_counter()
+    done, start, _choosing[0] = 0, time.perf_counter(), 0.0
     while (elapsed := time.perf_counter() - start) < seconds:
         done += job()
-    return done / elapsed
+    return done / (elapsed - _choosing[0])
 
 
 def microseconds(job: Job) -> float:
@@ -46,13 +64,11 @@ class Stepper:
     """Random legal play in a vector env, of which only the env's own step is timed."""
 
     def __init__(self, envs: Any) -> None:
-        self.envs, self.slots = envs, np.arange(envs.num_envs)
-        self.agent = plygym.make_agent("random", envs)
-        self.agent.start(self.slots, self.slots)
+        self.envs = envs
         self.observations, self.info = envs.reset(seed=0)
 
     def actions(self) -> Any:
-        return self.agent.act(self.observations, self.info["action_mask"], self.slots)
+        return choose(self.info["action_mask"])
 
     def step(self) -> tuple[float, int]:
         """The seconds taken, and the steps made. One that only resets a game is not counted."""
@@ -63,7 +79,8 @@ class Stepper:
     def microseconds(self) -> float:
         self.step()
         seconds = steps = calls = 0.0
-        while seconds < 0.1 or (calls < 200 and seconds < 1):  # Long enough for games to end.
+        start = time.perf_counter()
+        while calls < 5 or (calls < 300 and time.perf_counter() - start < 3):  # So that games end.
             taken, made = self.step()
             seconds, steps, calls = seconds + taken, steps + made, calls + 1
         return 1e6 * seconds / steps
@@ -77,18 +94,20 @@ def compare(case: str, ours: Job, peer: str, theirs: Job) -> None:
     print(f"| {case} | {mine:,.0f} | {peer} | {other:,.0f} | {mine / other:.1f} |", flush=True)
 
 
+def latest(title: str) -> str:
+    return next(spec.id for spec in GAMES.values() if spec.title == title)
+
+
 def vector_play(game: str, games: int = 1024, **options: Any) -> Job:
     """Random legal play through `make_vec`. Steps that only reset a game are not counted."""
-    envs = gym.make_vec(f"plygym/{game}-v0", games, **options)
-    agent, slots = plygym.make_agent("random", envs), np.arange(games)
-    agent.start(slots, slots)
+    envs = gym.make_vec(latest(game), games, **options)
     observations, info = envs.reset(seed=0)
 
     def job() -> int:
         nonlocal observations, info
         steps = 0
         for _ in range(50):
-            actions = agent.act(observations, info["action_mask"], slots)
+            actions = choose(info["action_mask"])
             observations, _, terminated, truncated, info = envs.step(actions)
             steps += games - np.count_nonzero(terminated | truncated)
         return int(steps)
@@ -104,7 +123,7 @@ def shuffles(size: int) -> list[list[int]]:
 
 def single_play(game: str, **options: Any) -> Job:
     """Random legal play through `gym.make`, in a game where a cell is played once."""
-    env: gym.Env[Any, int] = gym.make(f"plygym/{game}-v0", **options)
+    env: gym.Env[Any, int] = gym.make(latest(game), **options)
     orders = shuffles(len(env.reset(seed=0)[1]["action_mask"]))
 
     def job() -> int:

@@ -10,7 +10,7 @@ import pettingzoo
 
 import plygym
 from benchmarks.cases import alone, cases
-from benchmarks.harness import Job, Stepper, microseconds, print_header, print_row
+from benchmarks.harness import Job, Stepper, choose, microseconds, print_header, print_row
 from plygym.agents.vec_env import GameVecEnv
 from plygym.envs.core.spec import GameSpec
 
@@ -64,13 +64,12 @@ def vector(game_spec: GameSpec, options: dict[str, Any], games: int) -> float:
 
 
 def sb3(game_spec: GameSpec, options: dict[str, Any], games: int = 128) -> float:
-    envs, slots = GameVecEnv(game_spec.id, games, **options), np.arange(games)
-    agent, observations = plygym.make_agent("random", envs.env), envs.reset()
-    agent.start(slots, slots)
+    envs = GameVecEnv(game_spec.id, games, **options)
+    envs.reset()
     masks, times = envs.action_masks(), []
     for _ in range(300):
-        actions, start = agent.act(observations, masks, slots), time.perf_counter()
-        observations, masks = envs.step(actions)[0], envs.env_method("action_masks")
+        actions, start = choose(masks), time.perf_counter()
+        _, masks = envs.step(actions)[0], envs.env_method("action_masks")
         times.append(time.perf_counter() - start)
     return 1e6 * float(np.mean(times[50:])) / games
 

@@ -2,7 +2,6 @@
 
 import time
 
-import gymnasium as gym
 import jumanji
 from popgym.envs.minesweeper import MineSweeperHard
 
@@ -15,8 +14,7 @@ def main() -> None:
     size = {"rows": 10, "columns": 10, "mines": 10}
     case, ours = "Minesweeper 10x10, 1,024 games", vector_play("Minesweeper", **size)
     compare(case, ours, "Jumanji", jumanji_play(jumanji.make("Minesweeper-v0")))
-    sampler = plygym.make_agent("random", gym.make("plygym/Minesweeper-v0", **size))
-    compare(case, ours, "EnvPool", envpool_play("Minesweeper-v0", sampler))
+    compare(case, ours, "EnvPool", envpool_play("Minesweeper-v0"))
     ours = single_play("Minesweeper", rows=8, columns=8)
     compare(
         "Minesweeper 8x8, `gym.make`",

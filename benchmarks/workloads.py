@@ -10,7 +10,7 @@ from typing import Any
 import gymnasium as gym
 
 import plygym
-from benchmarks.harness import Stepper, print_header, print_row
+from benchmarks.harness import Stepper, latest, print_header, print_row
 from plygym.arena.studies import battleship, dilemma, gomoku, nim, percolation
 
 
@@ -61,11 +61,24 @@ def threads() -> None:
     for name, job in jobs.items():
         one, two = (seconds(partial(job, workers=workers)) for workers in (1, 2))
         print_row(name, one, two, one / two)
+    print_header("Vector env, 16,384 games", "ns a step on one thread", "on two", "gain")
+    for game, opponent in (
+        ("Reversi", None),
+        ("Gomoku", None),
+        ("Checkers", None),
+        ("Reversi", "positional"),
+    ):
+        steppers = [
+            Stepper(gym.make_vec(latest(game), 16_384, opponent=opponent, threads=n))
+            for n in (1, 2)
+        ]
+        one, two = (1000 * each.microseconds() for each in steppers)
+        print_row(game + f" against `{opponent}`" * bool(opponent), one, two, one / two)
     os.sched_setaffinity(0, pinned)
 
 
 def stepping(game: str, games: int, **options: Any) -> None:
-    stepper = Stepper(gym.make_vec(f"plygym/{game}-v0", games, **options))
+    stepper = Stepper(gym.make_vec(latest(game), games, **options))
     for _ in range(100):
         stepper.step()
 

@@ -15,7 +15,7 @@ from gymnasium import spaces
 
 from plygym.envs.compiled.bits import Array
 from plygym.envs.core.agent import Briefing, with_room
-from plygym.envs.core.errors import InputError
+from plygym.envs.errors import InputError
 from plygym.envs.sampling import Sampler
 
 Inputs = dict[str | None, Array]

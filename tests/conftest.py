@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from plygym.envs import registry
 from tests.support import Cli
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
@@ -17,3 +18,11 @@ settings.load_profile("seeded")
 def cli(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return Cli(capsys)
+
+
+@pytest.fixture(autouse=True)
+def _own_games_and_agents_are_forgotten(monkeypatch):
+    monkeypatch.setattr(registry, "_agents", {None: {}})
+    yield
+    for name in registry.GAMES.keys() - registry.BUILT_IN:
+        del registry.GAMES[name]

@@ -38,6 +38,10 @@ def pick(generator, mask):
     return int(generator.choice(np.flatnonzero(mask))) if mask.any() else 0
 
 
+def any_legal(generator, masks):
+    return (masks * (1 + generator.random(masks.shape))).argmax(axis=1)
+
+
 def play(env, moves):
     """Play moves in the game's notation, and return what the last step gave."""
     return [env.step(action) for move in moves.split() for action in env.parse_move(move)][-1]

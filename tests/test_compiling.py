@@ -142,8 +142,5 @@ def test_eight_cold_processes_each_compile_their_own_game_only_and_say_so(tmp_pa
     assert len({each.stdout for each in done}) == 1
     assert any("Compiling" in each.stderr for each in done)
     assert done[-1].stderr == ""
-    assert {path.name.partition(".")[0] for path in tmp_path.rglob("*.nbi")} == {
-        "kernels",
-        "base",
-        "nim",
-    }
+    modules = {path.name.partition(".")[0] for path in tmp_path.rglob("*.nbc")}
+    assert modules == {"kernels", "base", "nim"}

@@ -9,18 +9,12 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor
 import plygym
 from plygym import InputError
 from plygym.agents.vec_env import GameVecEnv
-from plygym.envs.core import agent as resolver
 from plygym.envs.core.seeds import Job, first_seed
 from tests.support import make
 
 
 def first_legal(observations, masks):
     return masks.argmax(axis=1)
-
-
-@pytest.fixture(autouse=True)
-def _no_registered_agents(monkeypatch):
-    monkeypatch.setattr(resolver, "_registered", {game: {} for game in resolver._registered})
 
 
 def test_the_summary_holds_the_papers_statistics():

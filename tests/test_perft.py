@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 
+import plygym
 from plygym.envs.compiled.bits import bit
 from plygym.envs.compiled.jit import allocating_kernel, rule
 from plygym.envs.games.draughts.moves import step
@@ -33,8 +34,8 @@ def late_pause(board, action):
 
 
 @cache
-def walker(rules, search_rules, pause):
-    apply, actions = rules.apply, search_rules.actions
+def walker(rules, pause):
+    apply, actions = rules.apply, rules.actions
 
     def walk(states, depth):
         """Count the lines of `depth` whole moves, and the shorter ones by player 0's score."""
@@ -73,9 +74,7 @@ def walker(rules, search_rules, pause):
 def perft(name, depth, pause=no_pause):
     env = make(name, opponent=None)
     env.reset(seed=0)
-    leaves, endings = walker(env.game.rules, env.game.search_rules, pause)(
-        np.repeat(env._states(), 64), depth
-    )
+    leaves, endings = walker(env.game.full_rules, pause)(np.repeat(env._states(), 64), depth)
     return leaves + endings.sum() * (name == "reversi"), endings.tolist()
 
 
@@ -114,3 +113,11 @@ def test_the_positions_of_tic_tac_toe():
             seen.add(observation.tobytes())
             lines += [[*line, action] for action in np.flatnonzero(info["action_mask"])]
     assert len(seen) == 5478
+
+
+def test_reversis_perft_through_public_names():
+    states = plygym.make_states("reversi", 1)
+    for _ in range(8):
+        rows, actions = states.masks.nonzero()
+        states = states[rows].step(actions)
+    assert len(states) == 390_216

@@ -6,8 +6,8 @@ import pytest
 
 import plygym
 from plygym.agents import runs
-from plygym.envs.core.agent import pretrained
 from plygym.envs.registry import GAMES
+from plygym.envs.resolver import pretrained
 from tests.support import make, python
 
 SHIPPED = [(game, name, folder) for game in GAMES for name, folder in pretrained(game).items()]

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 import plygym
 from plygym import InputError
 from plygym.baselines.search import alphabeta
-from plygym.envs.core.agent import pretrained
 from plygym.envs.registry import GAMES
+from plygym.envs.resolver import pretrained
 from tests.support import ROOT, every_game, play_out
 
 EDITS = st.lists(

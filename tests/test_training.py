@@ -178,7 +178,6 @@ def test_a_run_of_format_1_plays_and_resumes(cli, tmp_path):
         ("--imitate sonar", "agent 'sonar'"),
         ("--opponent self", "for two-player games"),
         ("--seeds 0", "seeds must be"),
-        ("--symmetric --network dense", "symmetric needs convolutions"),
         ("--report nowhere/page.html", "does not exist"),
     ],
 )
@@ -279,6 +278,17 @@ def test_a_symmetric_agent_plays_a_turned_board_in_the_turned_way(tmp_path):
     assert turned == pytest.approx(
         np.rot90(agent.logits(boards).reshape(3, 4, 7), axes=(1, 2)), abs=1e-5
     )
+
+
+@pytest.mark.parametrize("game", ["reversi", "nim", "tic-tac-toe"])
+def test_symmetric_works_wherever_a_game_has_symmetries(cli, tmp_path, game):
+    train(tmp_path / "run", game, {"steps": 1, "envs": 4, "symmetric": True})
+    agent = plygym.make_agent(tmp_path / "run", make(game)).agent
+    boards = plygym.make_states(game, 3, opening=3).observations
+    for symmetry in plygym.symmetries(game):
+        turned = agent.logits(symmetry.observations(boards))[:, symmetry.actions]
+        assert turned == pytest.approx(agent.logits(boards), abs=1e-5)
+    assert "draughts has none" in cli.refusal("train", "draughts", "--symmetric")
 
 
 def test_several_seeds_give_their_spread_and_curves(cli, tmp_path):

@@ -20,9 +20,9 @@ from plygym.arena.evaluation import evaluate, match_config
 from plygym.arena.portable import Portable
 from plygym.envs.compiled.stopping import Stopped, check_stop, stopping_if
 from plygym.envs.core.agent import Agent, AgentSpec
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.seeds import Job, first_seed
 from plygym.envs.core.spec import Score
+from plygym.envs.errors import InputError
 
 Progress = Callable[[int, float | None], None]
 """Takes the steps so far, and the mean score of the latest episodes."""
@@ -132,9 +132,10 @@ def finish_run(
     Another process is `sent` the run's options and the agents that they name.
     """
     with training_in(folder):
+        if sent is not None:
+            sent.register()
         run = runs.read_run(folder)
         if sent is not None:
-            sent.register_agents()
             run = replace(
                 run, env_options=sent.options, settings=replace(run.settings, imitate=sent.agent)
             )

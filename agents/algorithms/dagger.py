@@ -16,8 +16,8 @@ from plygym.agents.network import Network
 from plygym.agents.settings import Settings
 from plygym.envs.adapters.vector import GameVectorEnv
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.agent import resolve
 from plygym.envs.core.seeds import Job, first_seed
+from plygym.envs.resolver import resolve
 
 _SHARPNESS = 4.0  # The policy's logits over the odds' logits: it should favour the best cell.
 _WEIGHT_OF_CHOICE = 0.003  # Beside the odds, the choice need only break their ties.

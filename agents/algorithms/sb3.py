@@ -15,16 +15,16 @@ from plygym.agents.algorithms.base import Trainer
 from plygym.agents.algorithms.dagger import DAgger
 from plygym.agents.algorithms.isolation import isolated
 from plygym.agents.network import Network, build_network, load_weights
-from plygym.agents.network_player import NetworkPlayer, sampler_for
+from plygym.agents.network_player import player_for
 from plygym.agents.opponents import Ladder, SelfPlayPool
 from plygym.agents.runs import Checkpoint, Tensors
 from plygym.agents.settings import Settings
 from plygym.agents.vec_env import GameVecEnv
 from plygym.envs.compiled.stopping import check_stop
 from plygym.envs.core.agent import Agent
-from plygym.envs.core.engine import MOST_BYTES
-from plygym.envs.core.errors import InputError
+from plygym.envs.core.config import MOST_BYTES
 from plygym.envs.core.game import Game
+from plygym.envs.errors import InputError
 
 _REPLAYED_STEPS = 100_000
 _SCORE_TO_CLIMB = 0.7
@@ -86,6 +86,7 @@ class NetworkTrainer(Trainer):
         self.network = build_network(game.observation_space(), game.actions, settings).to(place)
         if saved:
             load_weights(self.network, saved, self.folder)
+        self.player = player_for(self.network, game, settings)
         options = dict(run.env_options)
         if options.get("opponent") == "ladder":
             options["opponent"] = Ladder(game, int(self.notes.get("rung", 0)))
@@ -121,10 +122,7 @@ class NetworkTrainer(Trainer):
         return _arrays(self.network.state_dict()), _arrays(moments)
 
     def agent(self) -> Agent:
-        settings = self.run.settings
-        return NetworkPlayer(
-            self.network, settings.symmetric, sampler_for(self.game.briefing(), settings)
-        )
+        return self.player
 
     def at_each_point(self) -> None:
         opponent = self.opponent

@@ -8,9 +8,9 @@ import typer
 from plygym.cli import flags
 from plygym.cli.output import counting, say
 from plygym.cli.reporting import Findings, Replay, measuring
-from plygym.envs.core.errors import InputError, import_extra
 from plygym.envs.core.files import check_writable, write_whole
 from plygym.envs.core.options import parse_pairs
+from plygym.envs.errors import InputError, import_extra
 from plygym.envs.registry import GAMES, find_game
 
 _LEADERBOARD = Path("docs", "leaderboard.md")

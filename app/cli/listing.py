@@ -2,7 +2,6 @@
 
 import inspect
 from dataclasses import fields
-from pkgutil import resolve_name
 from typing import Annotated, Any
 
 import typer
@@ -10,9 +9,9 @@ import typer
 from plygym.arena.reporting.tables import PROSE, Table
 from plygym.cli import flags
 from plygym.cli.output import print_json, print_table
-from plygym.envs.core.agent import agent_factory, agent_names, pretrained
-from plygym.envs.core.spec import GameSpec, Score
-from plygym.envs.registry import GAMES, find_game
+from plygym.envs.core.spec import GameSpec
+from plygym.envs.registry import GAMES, agent_factory, agent_names, find_game
+from plygym.envs.resolver import pretrained
 
 _TWO_PLAYER_OPTIONS: list[dict[str, Any]] = [
     {"name": "opponent", "default": "random", "help": "any agent; none to move for both sides"},
@@ -73,9 +72,10 @@ def list_games(
 
 def game_options(game_spec: GameSpec, registered: dict[str, Any]) -> list[dict[str, Any]]:
     """Each option's name, default and help."""
-    options = _options(resolve_name(game_spec.game), {**game_spec.defaults, **registered})
-    if game_spec.score is Score.SHOTS_SURVIVED:
-        options.append({"name": "opponent", "default": "random", "help": "any agent of battleship"})
+    options = _options(game_spec.kind, {**game_spec.defaults, **registered})
+    if game_spec.attackers:
+        about = f"any agent of {game_spec.attackers}"
+        options.append({"name": "opponent", "default": "random", "help": about})
     return options + _TWO_PLAYER_OPTIONS * (game_spec.players == 2)
 
 

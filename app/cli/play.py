@@ -9,11 +9,11 @@ import typer
 
 from plygym.cli import flags
 from plygym.cli.output import announce_compiling, say
-from plygym.envs.core.errors import InputError, import_extra
 from plygym.envs.core.files import check_writable, write_whole
 from plygym.envs.core.options import check_float, check_int, parse_pairs
 from plygym.envs.core.seeds import checked_seed
-from plygym.envs.core.spec import GameSpec, Score
+from plygym.envs.core.spec import GameSpec
+from plygym.envs.errors import InputError, import_extra
 from plygym.envs.registry import find_game
 
 if TYPE_CHECKING:
@@ -76,8 +76,7 @@ def play(
             given.get("seat") if seat is None else seat,
         )
         given = {name: value for name, value in given.items() if name not in ("opponent", "seat")}
-        if game_spec.name == "colobok" and not given.keys() & {"rows", "columns", "monsters"}:
-            given.setdefault("level", 1)
+        given = game_spec.kind.options_to_play(given)
         seed = secrets.randbelow(10**9) if seed is None else checked_seed(seed)
         match, marks = (
             Match(game_spec.id, given, seed, _players(game_spec, agent, opponent, seat)),
@@ -105,8 +104,8 @@ def _players(game_spec: GameSpec, agent: str, opponent: Any, seat: Any) -> list[
     if not isinstance(opponent, str | None):
         raise InputError(f"the opponent must be one agent's name or {_PERSON}, not {opponent!r}")
     specs = [agent]
-    if game_spec.score is Score.SHOTS_SURVIVED:
-        specs.append(opponent or "density")
+    if game_spec.attackers:
+        specs.append(opponent or find_game(game_spec.attackers)[0].ladder[-1])
     elif game_spec.players == 2:
         specs.insert(
             1 - check_int("seat", seat or 0, 0, 1),

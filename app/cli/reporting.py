@@ -18,8 +18,8 @@ from plygym.arena.context import Measurement, RunContext, running_in
 from plygym.arena.reporting.tables import Table
 from plygym.cli import flags
 from plygym.cli.output import announce_compiling, print_json, print_table
-from plygym.envs.core.errors import InputError, import_extra
 from plygym.envs.core.files import check_writable, replacing, write_whole
+from plygym.envs.errors import InputError, import_extra
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -18,10 +18,10 @@ from plygym.arena.context import RunContext, run_context, running_in, spread
 from plygym.cli import flags
 from plygym.cli.output import counting, progress_bar, say
 from plygym.cli.reporting import Findings, Replay, measuring
-from plygym.envs.core.errors import InputError, import_extra
 from plygym.envs.core.options import check_int, parse_pairs, read_toml
 from plygym.envs.core.seeds import checked_seed
 from plygym.envs.core.spec import GameSpec
+from plygym.envs.errors import InputError, import_extra
 from plygym.envs.registry import find_game
 
 if TYPE_CHECKING:

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.agent import Agent, resolve
-from plygym.envs.core.engine import Batch, EnvConfig
-from plygym.envs.core.errors import InputError
+from plygym.envs.core.agent import Agent
+from plygym.envs.core.engine import Batch
 from plygym.envs.core.game import Record
 from plygym.envs.core.seeds import Job, first_seed, fold
-from plygym.envs.core.spec import Score
 from plygym.envs.core.state import NOBODY
+from plygym.envs.errors import InputError
+from plygym.envs.factory import make_config
+from plygym.envs.resolver import resolve
 
 Step = int | str
 """An action, or a code that the player gave."""
@@ -47,12 +48,10 @@ class Match:
         steps: Sequence[Step] = (),
     ) -> None:
         """`players` has an agent's spec for each seat, or None for a person."""
-        self._config = replace(
-            EnvConfig.parse(name, options), opponent=None, seat=NOBODY, strict=True
-        )
+        self._config = replace(make_config(name, options), opponent=None, seat=NOBODY, strict=True)
         self.game, self.options = self._config.game, options
         self.seed, self.players = seed, list(players)
-        self._has_attacker = self.game.spec.score is Score.SHOTS_SURVIVED
+        self._has_attacker = bool(self.game.spec.attackers)
         if len(self.players) != self.game.spec.players + self._has_attacker:
             raise InputError(f"{self.game.spec.name} is not played by {len(self.players)}")
         self._minds: dict[tuple[int, str], _Mind] = {}
@@ -68,7 +67,11 @@ class Match:
     def _mind(self, seat: int, spec: str) -> _Mind:
         if (seat, spec) not in self._minds:
             attacks = seat == 1 and self._has_attacker
-            agent = self.game.opponent(spec) if attacks else resolve(spec, self.game.briefing())
+            agent = (
+                self.game.opponent(spec, resolve)
+                if attacks
+                else resolve(spec, self.game.briefing())
+            )
             self._minds[seat, spec] = _Mind(agent, first_seed(Job.AGENT, self.seed, seat))
         return self._minds[seat, spec]
 

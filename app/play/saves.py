@@ -5,10 +5,10 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.files import write_whole
 from plygym.envs.core.options import check_int, read_text
 from plygym.envs.core.seeds import checked_seed
+from plygym.envs.errors import InputError
 from plygym.envs.registry import find_game
 from plygym.play.match import Match
 

@@ -4,11 +4,10 @@ import itertools
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.notation import cell_name, parse_cell
+from plygym.envs.core.spec import loaded
+from plygym.envs.errors import InputError
 from plygym.play import saves
 from plygym.play.match import Match
 
@@ -19,16 +18,15 @@ class Session:
     ) -> None:
         self.match, self.adviser, self.flags, self.file = match, adviser, flags or set(), file
         self.spec = match.game.spec
-        self.has_mines = self.spec.name.startswith("minesweeper")
-        self.has_codes = self.spec.name == "colobok"
+        self.has_flags, self.has_codes = match.game.flags is not None, match.game.has_codes
 
     def move(self, text: str) -> str:
         actions = self.match.parse(text)
         if actions[0] in self.flags:
             raise InputError(f"{text} has a flag; take it off first")
         self.match.play(actions)
-        if self.has_mines:
-            self.flags = {cell for cell in self.flags if self.match.observation[-1].flat[cell]}
+        flaggable = self.match.game.flaggable(self.match.observation)
+        self.flags = {cell for cell in self.flags if flaggable.flat[cell]}
         return ""
 
     def let_agent_move(self) -> str:
@@ -45,24 +43,17 @@ class Session:
 
     def new(self) -> str:
         """The next game. In a campaign, a win leads to the next level."""
-        match, options = self.match, dict(self.match.options)
-        if self._levels_left():
-            options["level"] += 1
+        match, options = self.match, self._next_level() or self.match.options
         self.match, self.flags = Match(self.spec.id, options, match.seed + 1, match.players), set()
         self.file = None  # A save of the last game stays as it is.
         return self.heading()
 
-    def _levels_left(self) -> int:
-        """In a campaign's level that is won, how many follow it."""
-        options = self.match.options
-        if not isinstance(options.get("level"), int) or not self.match.scores[0]:
-            return 0
-        campaign: Any = self.spec.build({"campaign": options.get("campaign") or "default"})
-        return len(campaign.levels) - int(options["level"])
+    def _next_level(self) -> dict[str, Any] | None:
+        match = self.match
+        return match.game.next_level(match.options) if match.scores[0] else None
 
     def heading(self) -> str:
-        level = self.match.options.get("level")
-        return self.spec.name + f", level {level}" * isinstance(level, int)
+        return self.match.game.heading()
 
     def names(self) -> list[str]:
         if self.match.players == [None, None]:
@@ -74,7 +65,7 @@ class Session:
         scores = ", ".join(
             f"{name} {score:g}" for name, score in zip(names, self.match.scores, strict=False)
         )
-        more = " A new game is the next level." * bool(self._levels_left())
+        more = " A new game is the next level." * bool(self._next_level())
         return f"Game over; {self.spec.score.value}: {scores}.{more}"
 
     def _numbered_saves(self) -> list[Path]:
@@ -105,15 +96,8 @@ class Session:
         if not self.match.mask[cell]:
             raise InputError(f"{cell_name(cell, columns)} is not hidden")
         self.flags ^= {cell}
-        return f"Flags: {len(self.flags)} of {self.match.game.options.mines}"
+        return f"Flags: {len(self.flags)} of {self.match.game.flags}"
 
     def risks(self) -> Array:
-        """Each hidden cell's chance of a mine, from what is on the board; NaN for an open one."""
-        from plygym.baselines.minesweeper.probabilities import mine_probabilities
-
-        observation = self.match.observation
-        hidden = observation[-1] == 1
-        risks = mine_probabilities(
-            np.where(hidden, -1, observation.argmax(axis=0)), self.match.game.options.mines
-        )
-        return np.where(hidden, risks * (not hidden.all()), np.nan)  # The first click is safe.
+        risks: Array = loaded(self.spec.risks)(self.match.game, self.match.observation)
+        return risks

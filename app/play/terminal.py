@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from plygym.arena.reporting.layout import width_of, wrapped
-from plygym.envs.core.errors import InputError, MissingExtraError
-from plygym.envs.core.notation import labelled_grid
+from plygym.envs.errors import InputError, MissingExtraError
+from plygym.envs.rendering.text import labelled_grid
 from plygym.play.session import Session
 
 _CLEAR_SCREEN = "\x1b[2J\x1b[3J\x1b[H"
@@ -31,8 +31,10 @@ class Terminal:
             "new": lambda _: session.new(),
             "help": lambda _: self._help(),
         }
-        if session.has_mines:
-            self.commands |= {"flag CELL": session.flag, "odds": lambda _: self._odds()}
+        if session.has_flags:
+            self.commands["flag CELL"] = session.flag
+        if session.spec.risks:
+            self.commands["odds"] = lambda _: self._odds()
         if session.has_codes:
             self.commands["code CODE"] = session.code
         self.viewer = session.match.viewer
@@ -50,7 +52,7 @@ class Terminal:
     def _board(self) -> str:
         session = self.session
         game, record = session.match.game, session.match.record()
-        return game.text(record, session.flags) if session.has_mines else game.text(record)  # type: ignore[call-arg]
+        return game.flagged_text(record, session.flags)
 
     def _obey(self, line: str) -> str:
         word, _, rest = line.partition(" ")

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from plygym.envs.core.errors import InputError, MissingExtraError
 from plygym.envs.core.game import Cell
 from plygym.envs.core.notation import cell_name
+from plygym.envs.errors import InputError, MissingExtraError
 from plygym.envs.rendering import screen
 from plygym.envs.rendering.canvas import Canvas, pygame
 from plygym.play.panel import Panel
@@ -15,7 +15,6 @@ from plygym.play.session import Session
 
 _CHOSEN, _OFFERED, _ADVISED = (255, 214, 90), (255, 244, 196), (255, 96, 214)
 _TINTS = np.transpose([(92, 190, 124), (236, 200, 96), (222, 70, 56)])  # Safe, risky, certain.
-_MOVE_KEYS = {"space": "wait", "c": "cooperate", "d": "defect", "p": "pass"}
 
 Action = Callable[[], str]
 
@@ -85,7 +84,7 @@ class Window:
         cell = self.canvas.cell_at((event.pos[0], event.pos[1] - self.panel.margin))
         if cell is None:
             return self.panel.action_at(event.pos) if event.button == pygame.BUTTON_LEFT else None
-        if event.button == pygame.BUTTON_RIGHT and self.session.has_mines:
+        if event.button == pygame.BUTTON_RIGHT and self.session.has_flags:
             columns = self.session.match.game.shape[2]
             return partial(self.session.flag, cell_name(cell[0] * columns + cell[1], columns))
         return partial(self._click, cell) if event.button == pygame.BUTTON_LEFT else None
@@ -140,7 +139,7 @@ class Window:
 
     def _buttons(self, cellless: list[str]) -> list[tuple[str, str, Action]]:
         """Each button's label, key and action."""
-        session, keys = self.session, {move: key for key, move in _MOVE_KEYS.items()}
+        session, keys = self.session, self.session.match.game.move_keys
         buttons: list[tuple[str, str, Action]] = [
             (move.title(), keys.get(move, ""), partial(session.move, move)) for move in cellless
         ]
@@ -157,7 +156,7 @@ class Window:
                     partial(self._toggle, "is_paused"),
                 )
             ]
-        if session.has_mines:
+        if session.spec.risks:
             buttons += [("Odds of mines", "o", partial(self._toggle, "shows_odds"))]
         if session.has_codes:
             buttons += [("Code", "y", self._type)]
@@ -176,10 +175,8 @@ class Window:
         buttons = self._buttons([move for move, paths in ways.items() if not paths])
         self.keys: dict[str, Action] = {key: action for _, key, action in buttons}
         self.keys |= {"escape": self._quit, "q": self._quit}
-        arrows = {"up", "right", "down", "left", "wait"} & set(moves)
-        self.keys |= {
-            "space" if move == "wait" else move: partial(session.move, move) for move in arrows
-        }
+        bound = match.game.move_keys
+        self.keys |= {bound[move]: partial(session.move, move) for move in moves if move in bound}
 
         self.canvas = Canvas()
         match.game.draw(record, self.canvas)

@@ -8,10 +8,11 @@ import imageio.v3 as imageio
 from plygym.arena.evaluation import match_config
 from plygym.envs.adapters.render import render
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.agent import AgentSpec, resolve
-from plygym.envs.core.engine import Batch
+from plygym.envs.core.agent import AgentSpec
 from plygym.envs.core.seeds import Job, first_seed
 from plygym.envs.core.state import RANDOM_SEAT
+from plygym.envs.factory import make_batch
+from plygym.envs.resolver import resolve
 
 MOST_FRAMES = 400
 _FRAME_MS, _LAST_FRAME_MS = 300, 2500
@@ -22,7 +23,7 @@ def first_episode(
 ) -> Iterator[Array]:
     """The first episode that `evaluate` plays, with a picture after each action."""
     config = match_config(env_id, options)
-    batch, player = Batch(config, 1), resolve(agent, config.game.briefing())
+    batch, player = make_batch(config, 1), resolve(agent, config.game.briefing())
     batch.seed(batch.slots, first_seed(Job.EVALUATION, seed))
     if config.seat == RANDOM_SEAT:
         batch.states["wanted_seat"] = 0

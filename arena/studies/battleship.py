@@ -12,10 +12,10 @@ from plygym.arena.statistics import Array, describe
 from plygym.arena.studies import battleship_paper as paper
 from plygym.arena.studies.battleship_paper import ATTACKS, PLACEMENTS
 from plygym.baselines.battleship.finishers import FINISHERS
-from plygym.envs.core.agent import resolve
 from plygym.envs.core.options import check_int
 from plygym.envs.core.seeds import Job, first_seed
 from plygym.envs.games.battleship.sea import Mark
+from plygym.envs.resolver import resolve
 
 STAGES = 10
 _BIN = 3

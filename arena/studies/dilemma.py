@@ -10,8 +10,8 @@ from plygym.arena.evaluation import evaluate
 from plygym.arena.reporting.tables import Plot, Table
 from plygym.arena.tournament import tournament
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.options import check_int, one_of
+from plygym.envs.errors import InputError
 
 GAME = "prisoners-dilemma"
 RULES = ("cumulative", "replicator")

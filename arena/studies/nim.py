@@ -9,8 +9,8 @@ from typing import Any
 from plygym.arena.predictor import make_agent
 from plygym.arena.reporting.tables import Table
 from plygym.envs.adapters.single import GameEnv
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.options import check_int
+from plygym.envs.errors import InputError
 
 _MOST_ROWS = 100_000
 

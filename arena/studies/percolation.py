@@ -22,11 +22,12 @@ from plygym.arena.studies.clusters import (
 from plygym.baselines.base import STREAM
 from plygym.baselines.minesweeper.agents import Exact
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.engine import Batch, EnvConfig
-from plygym.envs.core.errors import InputError
+from plygym.envs.core.engine import Batch
 from plygym.envs.core.notation import read_grid
 from plygym.envs.core.options import check_int, read_text
 from plygym.envs.core.seeds import Job, first_seed
+from plygym.envs.errors import InputError
+from plygym.envs.factory import make_config
 from plygym.envs.games.minesweeper.rules import LONGEST_SIDE, MINE
 
 SIDES, PERCENTS = (9, 10, 12, 14, 16, 18, 20), range(5, 95, 5)
@@ -126,7 +127,7 @@ def study(fields: int, seed: int, progress: Callable[[int], None] = lambda _: No
 def _fields(side: int, mines: int, first_click: str, first: int, fields: int) -> Any:
     """Batches of new games, each with the number of its games that count."""
     options = {"rows": side, "columns": side, "mines": mines, "first_click": first_click}
-    batch = Batch(EnvConfig.parse("minesweeper", options), min(fields, _AT_ONCE))
+    batch = Batch(make_config("minesweeper", options), min(fields, _AT_ONCE))
     for done in range(0, fields, _AT_ONCE):
         slots = batch.slots[: fields - done]
         batch.seed(slots, first + done + slots)

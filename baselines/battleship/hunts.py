@@ -19,8 +19,8 @@ from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import kernel, rule
 from plygym.envs.compiled.rng import any_legal, randint
 from plygym.envs.core.agent import Briefing
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.options import option
+from plygym.envs.errors import InputError
 
 
 @dataclass(frozen=True)

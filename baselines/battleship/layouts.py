@@ -9,17 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from plygym.baselines.battleship.placement_tables import PlacementTables, Prior, holds
-from plygym.envs.compiled.bits import (
-    ALL,
-    ZERO,
-    Array,
-    count,
-    i64,
-    lowest,
-    nth,
-    u64,
-    without_lowest,
-)
+from plygym.envs.compiled.bits import ALL, ZERO, Array, count, i64, lowest, nth, u64, without_lowest
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.rng import Stream, randint, random_bits
 from plygym.envs.games.battleship.placement import UNIFORM

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from plygym.envs.compiled.bits import Array, bit, has, i64, u64
-from plygym.envs.compiled.jit import rule, state_kernel
-from plygym.envs.core.errors import InputError
+from plygym.envs.compiled.jit import kernel, rule
+from plygym.envs.errors import InputError
 from plygym.envs.games.battleship.placement import (
     CENTRE,
     ONE_DIRECTION,
@@ -84,7 +84,7 @@ def _hull(sea: Sea, length: int, position: int) -> Hull:
     return hull_at(length, bow // sea.columns, bow % sea.columns, vertical == 1)
 
 
-@state_kernel
+@kernel
 def _survey(states: Array, tables: PlacementTables) -> None:
     sea, cells = states[0], len(tables.covers)
     for kind, length in enumerate(tables.lengths):
@@ -109,7 +109,7 @@ def _survey(states: Array, tables: PlacementTables) -> None:
                     )
 
 
-@state_kernel
+@kernel
 def _fences(states: Array, style: int, side: int, order: Array, allowed: Array) -> None:
     sea = states[0]
     for placed in range(sea.ships):

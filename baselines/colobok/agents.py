@@ -9,7 +9,7 @@ from plygym.baselines.base import Baseline, BaselineOptions
 from plygym.baselines.colobok.survey import blank_maze, survey
 from plygym.envs.compiled.bits import Array, i64
 from plygym.envs.compiled.interrupts import check_stop_after
-from plygym.envs.compiled.jit import rule, state_kernel
+from plygym.envs.compiled.jit import kernel, rule
 from plygym.envs.compiled.rng import best_legal, random_bits
 from plygym.envs.core.agent import Briefing
 from plygym.envs.core.options import option
@@ -28,7 +28,7 @@ _BEAM = 10
 _TURNS_A_CHECK = 50_000  # Of one monster.
 
 
-@state_kernel
+@kernel
 def _steps(
     mazes: Array,
     memory: Array,
@@ -141,7 +141,7 @@ def _future(maze: Maze, paths: Array, action: int, depth: int, dice: Any, surely
     return -float(maze.distance[now[0, 0]])
 
 
-@state_kernel
+@kernel
 def _plans(
     mazes: Array,
     memory: Array,

@@ -14,8 +14,8 @@ from plygym.baselines.base import Baseline, BaselineOptions
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.stopping import check_stop
 from plygym.envs.core.agent import Briefing
-from plygym.envs.core.errors import InputError, import_extra, unknown
 from plygym.envs.core.options import option
+from plygym.envs.errors import InputError, import_extra, unknown
 from plygym.envs.games.dilemma.rules import OTHER_DEFECTED, OWN_DEFECTED, UNPLAYED
 
 _genome_lock = threading.Lock()

@@ -13,8 +13,8 @@ from plygym.envs.compiled.bits import Array, i64
 from plygym.envs.compiled.jit import kernel, rule
 from plygym.envs.compiled.rng import uniform
 from plygym.envs.core.agent import Briefing
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.options import check_float, option
+from plygym.envs.errors import InputError
 from plygym.envs.games.dilemma.rules import (
     COOPERATE,
     DEFECT,
@@ -43,7 +43,7 @@ def _remember(prisoner: Prisoner, shown: Array, ago: int) -> None:
 
 
 @cache
-def _kernel(reply: Reply, dtype: Any) -> Callable[..., None]:
+def _kernel(reply: Reply) -> Callable[..., None]:
     def choose(memory: Array, slots: Array, rounds: Array, numbers: Array, choices: Array) -> None:
         for row in range(len(slots)):
             prisoner, shown = memory[np.uint64(slots[row])], rounds[row]
@@ -59,7 +59,7 @@ def _kernel(reply: Reply, dtype: Any) -> Callable[..., None]:
                 _remember(prisoner, shown, 0)
             choices[row] = reply(prisoner, numbers)
 
-    return kernel(choose, variant=dtype)
+    return kernel(choose)
 
 
 class Strategy(Baseline):
@@ -70,9 +70,7 @@ class Strategy(Baseline):
     numbers = np.zeros(0)
 
     def choose(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
-        _kernel(self.reply, self.memory_type)(
-            self.memory, slots, observations, self.numbers, actions
-        )
+        _kernel(self.reply)(self.memory, slots, observations, self.numbers, actions)
 
 
 @rule

@@ -12,7 +12,7 @@ from plygym.baselines.gomoku.tables import TABLES, load_table
 from plygym.baselines.search.base import SearchAgent, clear
 from plygym.baselines.search.negamax import blank_state, keep_allowed
 from plygym.envs.compiled.bits import Array
-from plygym.envs.compiled.jit import rule, state_kernel
+from plygym.envs.compiled.jit import kernel, rule
 from plygym.envs.compiled.planes import flat_planes
 from plygym.envs.compiled.rng import Stream, uniform
 from plygym.envs.core.agent import Briefing
@@ -75,7 +75,7 @@ def _imagine(board: Board, table: Array, stream: Stream, cells: Array, prioritie
     return float(board.promise[0] - board.promise[1])
 
 
-@state_kernel
+@kernel
 def _best_cells(
     states: Array,
     memory: Array,

@@ -9,8 +9,8 @@ import numpy as np
 
 from plygym.baselines.gomoku.shapes import SHAPES, Shape
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.errors import InputError, unknown
 from plygym.envs.core.options import check_float, one_of, read_toml
+from plygym.envs.errors import InputError, unknown
 
 _SIDES = ("attack", "defence")
 _NAMES = [shape.name.lower() for shape in Shape][1:]

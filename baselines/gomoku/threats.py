@@ -1,7 +1,6 @@
 """A search for forced wins by fours and threes, for the mover and against it."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -10,9 +9,16 @@ from plygym.baselines.gomoku.heuristics import HEURISTICS, candidates, cells_wit
 from plygym.baselines.gomoku.priority import look_at
 from plygym.baselines.gomoku.shapes import THREATS, Threat, apply
 from plygym.baselines.search.base import SearchAgent
-from plygym.baselines.search.negamax import INFINITY, WIN, keep_allowed, searcher, workspace
+from plygym.baselines.search.negamax import (
+    INFINITY,
+    WIN,
+    Workspace,
+    keep_allowed,
+    searcher,
+    workspace,
+)
 from plygym.envs.compiled.bits import Array
-from plygym.envs.compiled.jit import rule, state_kernel
+from plygym.envs.compiled.jit import kernel, rule
 from plygym.envs.compiled.planes import fill, mark_equal, total
 from plygym.envs.core.agent import Briefing
 from plygym.envs.core.options import option
@@ -49,10 +55,10 @@ _prove = searcher(
 _look_ahead = searcher(HEURISTICS, key, is_legal)
 
 
-@state_kernel
+@kernel
 def _best_cells(
     root: Array,
-    work: Any,
+    work: Workspace,
     memory: Array,
     slots: Array,
     observations: Array,
@@ -61,14 +67,14 @@ def _best_cells(
     lists: tuple[Array, Array],
     out: Array,
 ) -> None:
-    states, (depth, nodes), (cells, hints) = work[0], limits, lists
+    states, (depth, nodes), (cells, hints) = work.states, limits, lists
     for row, slot in enumerate(slots):
         out[row] = 0
         if not total(masks[row]):
             continue
         look_at(root[0], observations[row])
         states[0] = root[0]
-        mark_equal(work[8], masks[row], 1)
+        mark_equal(work.allowed, masks[row], 1)
         choice, worth, _ = _look_ahead(
             work, memory[slot], depth, 4 * nodes, True, -INFINITY, INFINITY
         )
@@ -83,7 +89,7 @@ def _best_cells(
             if index >= 0:
                 apply(states[0], cells[index])
                 states[0].attacker = 1
-                fill(work[8], 1)
+                fill(work.allowed, 1)
             attack, result, _ = _prove(work, memory[slot], _LONGEST_ATTACK, nodes, True, 0, 1)
             if (result == WIN) == (index < 0):
                 out[row] = attack if index < 0 else cells[index]
@@ -101,6 +107,6 @@ class Threats(SearchAgent):
         self.lists = np.zeros(self.actions, np.int16), np.zeros(self.actions, np.int64)
 
     def think(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
-        root, limits = self.work[0][:1].copy(), (self.options.depth, self.options.nodes)
+        root, limits = self.work.states[:1].copy(), (self.options.depth, self.options.nodes)
         views = self.memory, slots, observations, masks
         _best_cells(root, self.work, *views, limits, self.lists, actions)

@@ -6,11 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from plygym.baselines.minesweeper.frontier import (
-    CLUE,
-    GROUP,
-    NO_GROUP,
-)
+from plygym.baselines.minesweeper.frontier import CLUE, GROUP, NO_GROUP
 from plygym.baselines.minesweeper.notes import SURVEY
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import rule

@@ -15,12 +15,7 @@ import numpy as np
 from scipy import special
 
 from plygym.baselines.minesweeper.counter import SEATS, Counter, Outcome
-from plygym.baselines.minesweeper.frontier import (
-    NO_GROUP,
-    form_groups,
-    next_group,
-    unplaced,
-)
+from plygym.baselines.minesweeper.frontier import NO_GROUP, form_groups, next_group, unplaced
 from plygym.baselines.minesweeper.notes import around
 from plygym.envs.compiled.bits import ZERO, Array, bit, i64, lowest
 from plygym.envs.compiled.jit import kernel, rule

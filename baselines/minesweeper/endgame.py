@@ -7,17 +7,7 @@ import numpy as np
 from plygym.baselines.minesweeper.counter import Counter
 from plygym.baselines.minesweeper.frontier import NO_GROUP
 from plygym.baselines.minesweeper.notes import UNKNOWN, around, missing
-from plygym.envs.compiled.bits import (
-    ONE,
-    ZERO,
-    Array,
-    bit,
-    count,
-    has,
-    i64,
-    lowest,
-    without_lowest,
-)
+from plygym.envs.compiled.bits import ONE, ZERO, Array, bit, count, has, i64, lowest, without_lowest
 from plygym.envs.compiled.jit import kernel, rule
 from plygym.envs.compiled.rng import mix
 from plygym.envs.games.minesweeper.rules import NO_CELL

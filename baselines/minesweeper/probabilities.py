@@ -10,8 +10,9 @@ from plygym.baselines.minesweeper.counting import count_layouts
 from plygym.baselines.minesweeper.frontier import NO_GROUP
 from plygym.baselines.minesweeper.notes import MINE, UNKNOWN, WALL, settle, take_stock
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.errors import InputError
+from plygym.envs.core.game import Game
 from plygym.envs.core.options import check_int
+from plygym.envs.errors import InputError
 from plygym.envs.games.minesweeper.rules import LONGEST_SIDE
 
 _BUDGET, _MOST_BUDGET = 5_000_000, 200_000_000
@@ -71,3 +72,10 @@ def _checked(board: Any) -> Array:
     for row, column in np.argwhere((cells < -1) | (cells > 8)).tolist():
         raise InputError(f"board[{row}, {column}] is {cells[row, column]}, not -1 to 8")
     return np.ascontiguousarray(cells, np.int64)
+
+
+def risks_in_play(game: Game, observation: Array) -> Array:
+    """Each hidden cell's chance of a mine, from what is on the board; NaN for an open one."""
+    hidden = game.flaggable(observation)
+    risks = mine_probabilities(np.where(hidden, -1, observation.argmax(axis=0)), game.options.mines)
+    return np.where(hidden, risks * (not hidden.all()), np.nan)  # The first click is safe.

@@ -3,21 +3,29 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from pkgutil import resolve_name
 from typing import Any, ClassVar
 
 import numpy as np
 
 from plygym.baselines.base import BaselineOptions, memory_dtype
 from plygym.baselines.search.base import SearchAgent, clear
-from plygym.baselines.search.negamax import DEEPEST, INFINITY, Heuristics, searcher, workspace
+from plygym.baselines.search.negamax import (
+    DEEPEST,
+    INFINITY,
+    Heuristics,
+    Workspace,
+    heuristics_of,
+    searcher,
+    workspace,
+)
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import kernel, rule
 from plygym.envs.compiled.planes import flat_planes, mark_equal, total
 from plygym.envs.core.agent import Briefing
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.options import option
-from plygym.envs.core.state import Rules, SearchRules, State
+from plygym.envs.core.rules import Rules
+from plygym.envs.core.state import State
+from plygym.envs.errors import InputError
 
 MOST_NODES = 50_000_000  # For one move.
 
@@ -41,15 +49,13 @@ def _recall_nothing(state: State, last: State) -> None:
 
 
 @cache
-def _kernel(
-    heuristics: Heuristics, rules: Rules, search_rules: SearchRules, dtype: Any
-) -> Callable[..., bool]:
-    search = searcher(heuristics, search_rules.key, rules.is_legal)
-    prepare, restore = heuristics.prepare, search_rules.restore
+def _kernel(heuristics: Heuristics, rules: Rules) -> Callable[..., bool]:
+    search = searcher(heuristics, rules.key, rules.is_legal)
+    prepare, restore = heuristics.prepare, rules.restore
     apply, recall = heuristics.apply, heuristics.recall or _recall_nothing
 
     def decide(
-        work: Any,
+        work: Workspace,
         lasts: Array,
         memory: Array,
         slots: Array,
@@ -61,14 +67,14 @@ def _kernel(
         actions: Array,
         values: Array,
     ) -> bool:
-        root, (depth, nodes) = work[0][0], limits
+        root, (depth, nodes) = work.states[0], limits
         for row, slot in enumerate(slots):
             actions[row] = values[row] = 0
             if total(masks[row]):
                 clear(root)
                 restore(root, flat_planes(observations[row]))
                 prepare(root)
-                mark_equal(work[8], masks[row], 1)
+                mark_equal(work.allowed, masks[row], 1)
                 if memory[slot].has_moved and len(lasts):
                     recall(root, lasts[slot])
                 action, values[row], finished = search(
@@ -82,7 +88,7 @@ def _kernel(
                     apply(lasts[slot], action)
         return True
 
-    return kernel(decide, variant=dtype)
+    return kernel(decide)
 
 
 class Minimax(SearchAgent):
@@ -94,27 +100,24 @@ class Minimax(SearchAgent):
     knowledge: Any = 0
 
     def choose_heuristics(self) -> Heuristics:
-        heuristics: Heuristics = resolve_name(self.game.spec.heuristics)
-        return heuristics
+        return heuristics_of(self.game)
 
     def prepare(self, briefing: Briefing) -> None:
         super().prepare(briefing)
         self.heuristics = self.choose_heuristics()
         self.work = workspace(self.game, self.heuristics, self.knowledge)
-        self.lasts = self.work[0][:0].copy()
+        self.lasts = self.work.states[:0].copy()
         self.nodes: int | None = getattr(self.options, "nodes", None)
         self.depth: int = self.options.depth or (DEEPEST if self.nodes else 4)
         self.values = np.empty(0, np.int64)
         """The values of the last few rows searched, for their movers; a forced win is `WIN`."""
 
     def think(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
-        decide = _kernel(
-            self.heuristics, self.game.rules, self.game.search_rules, self.work[0].dtype
-        )
+        decide = _kernel(self.heuristics, self.game.full_rules)
         self.values = np.empty(len(slots), np.int64)
         limits = self.depth, self.nodes or MOST_NODES
         if self.heuristics.recall is not None:
-            self.lasts = self.for_each_slot(self.lasts, self.work[0][0])
+            self.lasts = self.for_each_slot(self.lasts, self.work.states[0])
         views = self.lasts, self.memory, slots, observations, masks
         if not decide(self.work, *views, limits, self.prunes, not self.nodes, actions, self.values):
             raise InputError(

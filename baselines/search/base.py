@@ -7,7 +7,9 @@ from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.stopping import check_stop
 from plygym.envs.core.agent import Briefing
+from plygym.envs.core.game import Game
 from plygym.envs.core.state import End, State
+from plygym.envs.errors import InputError
 from plygym.envs.registry import GAMES
 
 NO_ACTION = -1
@@ -24,7 +26,9 @@ class SearchAgent(Baseline):
     rows_at_once = 4096
 
     def prepare(self, briefing: Briefing) -> None:
-        self.game = GAMES[briefing.game].build(briefing.options)
+        self.game: Game = GAMES[briefing.game].build(briefing.options)
+        if self.game.rules.restore is None:
+            raise InputError(f"a search of {briefing.game} needs a restore among its rules")
 
     @abstractmethod
     def think(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:

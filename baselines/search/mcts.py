@@ -17,7 +17,8 @@ from plygym.envs.compiled.planes import flat_planes
 from plygym.envs.compiled.rng import Stream, randint
 from plygym.envs.core.agent import Briefing
 from plygym.envs.core.options import option
-from plygym.envs.core.state import End, Rules, SearchRules
+from plygym.envs.core.rules import Rules
+from plygym.envs.core.state import End
 
 _NODE = np.dtype(
     [
@@ -77,8 +78,9 @@ def _most_visited(tree: Array) -> int:
 
 
 @cache
-def _kernel(rules: Rules, search_rules: SearchRules, dtype: Any) -> Callable[..., None]:
-    apply, (list_actions, any_action, restore, _) = rules.apply, search_rules
+def _kernel(rules: Rules) -> Callable[..., None]:
+    apply, restore = rules.apply, rules.restore
+    list_actions, any_action = rules.actions, rules.any_action
 
     @rule
     def simulate(
@@ -133,7 +135,7 @@ def _kernel(rules: Rules, search_rules: SearchRules, dtype: Any) -> Callable[...
                 unchecked = check_stop_after(_SIMULATIONS_A_CHECK, unchecked + 1)
             actions[row] = _most_visited(tree)
 
-    return kernel(decide, variant=dtype)
+    return kernel(decide)
 
 
 class MonteCarlo(SearchAgent):
@@ -148,6 +150,6 @@ class MonteCarlo(SearchAgent):
         self.work = states, np.zeros(nodes, _NODE), np.zeros(self.actions, np.int16)
 
     def think(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
-        decide = _kernel(self.game.rules, self.game.search_rules, self.work[0].dtype)
+        decide = _kernel(self.game.full_rules)
         budget = self.options.simulations, self.options.exploration
         decide(self.work, self.memory, slots, observations, masks, *budget, actions)

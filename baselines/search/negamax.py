@@ -17,6 +17,8 @@ from plygym.envs.compiled.interrupts import check_stop_after
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.rng import Stream, randint
 from plygym.envs.core.game import Game
+from plygym.envs.core.rules import Rules
+from plygym.envs.core.spec import loaded
 from plygym.envs.core.state import End, State
 
 WIN = 1_000_000  # An evaluation stays below it. A quicker win is worth a little more.
@@ -67,6 +69,28 @@ class Heuristics(NamedTuple):
     """An evaluation in place of `evaluate`, which also gets the workspace's `knowledge`."""
 
 
+@cache
+def plain_heuristics(rules: Rules) -> Heuristics:
+    """Every legal action in its own order, and the rules' `evaluate`."""
+    list_actions, evaluate_position = rules.actions, rules.evaluate
+
+    @rule
+    def candidates(state: State, actions: Array, hints: Array) -> int:
+        listed = list_actions(state, actions)
+        hints[:listed] = 0
+        return i64(listed)
+
+    @rule
+    def evaluate(state: State) -> int:
+        return max(1 - WIN, min(i64(evaluate_position(state)), WIN - 1))
+
+    return Heuristics(rules.apply, candidates, evaluate)
+
+
+def heuristics_of(game: Game) -> Heuristics:
+    return loaded(game.spec.heuristics) or plain_heuristics(game.full_rules)
+
+
 def blank_state(game: Game, heuristics: Heuristics) -> Array:
     """The game's blank state, with room for the heuristics' notes."""
     if heuristics.notes is None:
@@ -106,12 +130,24 @@ _ENTRY = np.dtype(
 _COUNTS = np.dtype([("searches", "i8"), ("unchecked_nodes", "i8")], align=True)
 
 
-def workspace(game: Game, heuristics: Heuristics, knowledge: Any = 0) -> tuple[Any, ...]:
-    """The arrays that `search` works in. The first holds the states, and its first is the root.
+class Workspace(NamedTuple):
+    """The arrays that `search` works in."""
 
-    The last is the mask of the actions that the root may take.
-    """
-    return (
+    states: Array
+    """By ply. The first is the root."""
+    frames: Array
+    actions: Array
+    hints: Array
+    history: Array
+    table: Array
+    counts: Array
+    knowledge: Any
+    allowed: Array
+    """The mask of the actions that the root may take."""
+
+
+def workspace(game: Game, heuristics: Heuristics, knowledge: Any = 0) -> Workspace:
+    return Workspace(
         np.repeat(blank_state(game, heuristics), _PLIES),
         np.zeros(_PLIES, _FRAME),
         np.zeros((_PLIES, game.actions), np.int16),
@@ -203,7 +239,13 @@ def searcher(
 
     @rule
     def search(
-        work: Any, stream: Stream, depth: int, nodes: int, prune: bool, floor: int, ceiling: int
+        work: Workspace,
+        stream: Stream,
+        depth: int,
+        nodes: int,
+        prune: bool,
+        floor: int,
+        ceiling: int,
     ) -> tuple[int, int, bool]:
         """The best action, its value within `floor` and `ceiling`, and whether `nodes` sufficed."""
         states, frames, actions, hints, history, table, counts, knowledge, allowed = work

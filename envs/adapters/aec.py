@@ -10,10 +10,10 @@ from pettingzoo import AECEnv
 from plygym.envs.adapters.base import SingleEnvBase
 from plygym.envs.adapters.render import METADATA
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.engine import EnvConfig
-from plygym.envs.core.errors import InputError, unknown
 from plygym.envs.core.kernels import Outcome
 from plygym.envs.core.state import NOBODY, End, is_terminal
+from plygym.envs.errors import InputError, unknown
+from plygym.envs.factory import make_config
 
 AGENTS = ("player_0", "player_1")
 
@@ -36,7 +36,7 @@ class GameAECEnv(SingleEnvBase, AECEnv):  # type: ignore[misc]
         for name in ("opponent", "seat"):
             if name in options:
                 raise InputError(f"{name} is for gym.make: here you move for both players")
-        super().__init__(EnvConfig.parse(game, {**options, "opponent": None}), render_mode)
+        super().__init__(make_config(game, {**options, "opponent": None}), render_mode)
         self.metadata = {
             **METADATA,
             "name": self.game.spec.id,
@@ -51,6 +51,10 @@ class GameAECEnv(SingleEnvBase, AECEnv):  # type: ignore[misc]
             )
             for agent in AGENTS
         }
+        high = self.game.observation_space().high
+        self.state_space = spaces.Box(
+            0, np.concatenate([high, high, np.ones_like(high[:1])]), dtype=np.int8
+        )
         self.agents: list[str] = []
         # The step's own call also shows the next player's view; `last` hands it out once.
         self._next_view: View | None = None
@@ -73,7 +77,7 @@ class GameAECEnv(SingleEnvBase, AECEnv):  # type: ignore[misc]
         self._owed = False
         observation, mask, outcome = self._show(NOBODY)
         self._next_view = {"observation": observation, "action_mask": mask}
-        self.agent_selection = AGENTS[outcome[2]]
+        self.agent_selection = AGENTS[outcome.player]
 
     def step(self, action: Any) -> None:
         if not self._playing and self.agents:
@@ -82,17 +86,17 @@ class GameAECEnv(SingleEnvBase, AECEnv):  # type: ignore[misc]
             return
         observation, mask, outcome = self._play(action)
         if self.game.reports_waste:
-            self.infos[self.agent_selection] = {"illegal": False, "wasted": outcome[5]}
-        if outcome[0] or outcome[1] or outcome[3] or self._owed:
+            self.infos[self.agent_selection] = {"illegal": False, "wasted": outcome.wasted}
+        if outcome.reward_0 or outcome.reward_1 or outcome.end or self._owed:
             self._settle(outcome)
         self._next_view = {"observation": observation, "action_mask": mask}
-        self.agent_selection = AGENTS[outcome[2]]
+        self.agent_selection = AGENTS[outcome.player]
 
     def _settle(self, outcome: Outcome) -> None:
         """The accounts of a step that pays, ends the game, or follows one that paid."""
-        mover, end = self.agent_selection, outcome[3]
+        mover, end = self.agent_selection, outcome.end
         self._cumulative_rewards[mover] = 0.0
-        self.rewards = {AGENTS[0]: outcome[0], AGENTS[1]: outcome[1]}
+        self.rewards = {AGENTS[0]: outcome.reward_0, AGENTS[1]: outcome.reward_1}
         self._accumulate_rewards()
         self._owed = True
         if end:
@@ -100,7 +104,7 @@ class GameAECEnv(SingleEnvBase, AECEnv):  # type: ignore[misc]
             self.truncations = dict.fromkeys(AGENTS, end == End.TRUNCATED)
             self.infos = {
                 agent: self.infos[agent]
-                | {"illegal": outcome[4] and agent == mover, "score": score}
+                | {"illegal": outcome.illegal and agent == mover, "score": score}
                 for agent, score in zip(AGENTS, self._states()["score"][0].tolist(), strict=True)
             }
 
@@ -113,9 +117,14 @@ class GameAECEnv(SingleEnvBase, AECEnv):  # type: ignore[misc]
             raise unknown("agent", agent, AGENTS)
         player = AGENTS.index(agent)
         observation, mask, outcome = self._show(player)
-        if self.game.spec.simultaneous and player > outcome[2]:
+        if self.game.spec.simultaneous and player > outcome.player:
             mask = self.action_masks()
         return {"observation": observation, "action_mask": mask}
+
+    def state(self) -> Array:
+        """For a central critic: both players' planes, and a last one of the player to move."""
+        (first, _, outcome), (second, _, _) = self._show(0), self._show(1)
+        return np.concatenate([first, second, np.full_like(first[:1], outcome.player)])
 
     def last(self, observe: bool = True) -> tuple[View | None, float, bool, bool, dict[str, Any]]:
         if not self._started:

@@ -6,59 +6,33 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from plygym.envs.adapters.render import checked_mode, close_window, render
+from plygym.envs.adapters.render import checked_mode, close_window
+from plygym.envs.adapters.view import GameView
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.engine import Batch, EnvConfig, Turns, reset_options
-from plygym.envs.core.errors import InputError
-from plygym.envs.core.kernels import MOVER, Outcome
+from plygym.envs.core.config import EnvConfig, read_position, reset_options
+from plygym.envs.core.engine import Turn, Whereabouts
+from plygym.envs.core.kernels import MOVER, Outcome, as_outcome
 from plygym.envs.core.seeds import checked_seed, fold
 from plygym.envs.core.state import NOBODY
+from plygym.envs.errors import InputError
+from plygym.envs.factory import make_batch
 
 
-class SingleEnvBase:
+class SingleEnvBase(GameView):
     """The part of a lone env that does not depend on the library it serves."""
 
-    metadata: dict[str, Any]
-
     def __init__(self, config: EnvConfig, render_mode: str | None) -> None:
-        self.game = config.game
-        self.render_mode = checked_mode(render_mode)
-        self._batch = Batch(config, 1)
+        super().__init__(make_batch(config, 1), 0, checked_mode(render_mode))
         self._watched = self.render_mode == "human"
         self._started = self._playing = False
-
-    def position(self) -> str:
-        """The position as text, secrets included. `reset(options={"position": text})` takes it."""
-        return self.game.position(self._states()[0])
-
-    def legal_moves(self) -> list[str]:
-        """The whole moves open to the player to move, in the game's notation."""
-        states = self._states()
-        return self.game.legal_moves(states, self.action_masks()) if self._playing else []
-
-    def parse_move(self, text: str) -> list[int]:
-        """The actions that play a move."""
-        states = self._states()
-        if not isinstance(text, str):
-            raise InputError(f"a move must be text, not {type(text).__name__}")
-        if not self._playing:
-            raise InputError(f"{text!r} cannot be played: the game is over")
-        return self.game.parse_move(states, text.strip())
-
-    def action_masks(self) -> Array:
-        """The int8 mask of the caller's actions."""
-        return self._show(NOBODY)[1]
-
-    def render(self) -> Any:
-        return render(self.game, self._states()[0], self.render_mode, self.metadata["render_fps"])
 
     def close(self) -> None:
         close_window(self.render_mode)
 
     # `make_agent` reads these two through `get_attr`, in a vector env of lone envs.
     @property
-    def _turns(self) -> Turns:
-        return self._batch.turns()
+    def _whereabouts(self) -> Whereabouts:
+        return self._batch.whereabouts()
 
     @property
     def _first_views(self) -> Array:
@@ -76,7 +50,7 @@ class SingleEnvBase:
     def _start(self, seed: int | None, options: dict[str, Any] | None) -> None:
         batch = self._batch
         text = None if options is None else reset_options(options, ["position"]).get("position")
-        position = None if text is None else batch.read_position(text)
+        position = None if text is None else read_position(self.game, text)
         if seed is not None or not self._started:
             batch.seed(batch.slots, fold(self._unseeded() if seed is None else checked_seed(seed)))
         self._playing = False
@@ -85,11 +59,6 @@ class SingleEnvBase:
         self._seat = int(batch.states["seat"][0]) if batch.opponent is not None else NOBODY
         if self._watched:
             self.render()
-
-    def _show(self, player: int) -> tuple[Array, Array, Outcome]:
-        observation, mask = np.empty(self.game.shape, np.int8), np.empty(self.game.actions, np.int8)
-        outcome = self._batch.kernels.show_one(self._states(), player, observation, mask)
-        return observation, mask, outcome
 
     def _checked(self, action: Any) -> int:
         try:
@@ -107,22 +76,18 @@ class SingleEnvBase:
         game, batch = self.game, self._batch
         if type(action) is not int or not 0 <= action < game.actions:
             action = self._checked(action)
-        if batch.strict:
+        if batch.config.strict:
             batch.play(batch.slots, [action])
             observation, mask, outcome = self._show(MOVER)
         else:
             observation, mask = np.empty(game.shape, np.int8), np.empty(game.actions, np.int8)
-            outcome = batch.kernels.step_one(batch.states, action, observation, mask)
-        if batch.opponent is not None and (outcome[3] or outcome[2] != self._seat):
+            outcome = as_outcome(batch.kernels.step_one(batch.states, action, observation, mask))
+        if batch.opponent is not None and outcome.player != self._seat:
             self._playing = False  # If the opponent raises, the caller must not move for it.
-            while not outcome[3] and outcome[2] != self._seat:
-                # The views are the opponent's, and nobody else will see them.
-                actions = batch.opponent.act(observation[None], mask[None], batch.slots.copy())
-                batch.play(batch.slots, actions, by_caller=False)
-                observation, mask, outcome = self._show(MOVER)
-            if outcome[2] != self._seat:
-                observation, mask, outcome = self._show(NOBODY)
+            if not outcome.end:  # The views are the opponent's, and nobody else will see them.
+                batch.reply(Turn(batch.slots, observation[None], mask[None]))
+            observation, mask, outcome = self._show(NOBODY)
         if self._watched:
             self.render()
-        self._playing = not outcome[3]
+        self._playing = not outcome.end
         return observation, mask, outcome

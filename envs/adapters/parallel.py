@@ -7,10 +7,13 @@ from gymnasium.error import ResetNeeded
 from pettingzoo import ParallelEnv
 
 from plygym.envs.adapters.aec import AGENTS, GameAECEnv, View, without_test_key
-from plygym.envs.core.engine import reset_options
-from plygym.envs.core.errors import InputError
+from plygym.envs.core.config import read_position, reset_options
+from plygym.envs.core.states import States
+from plygym.envs.errors import InputError
 
 Infos = dict[str, dict[str, Any]]
+
+_SEALED = "both players choose at once, so a position has no sealed choice"
 
 
 class GameParallelEnv(ParallelEnv):  # type: ignore[misc]
@@ -19,11 +22,14 @@ class GameParallelEnv(ParallelEnv):  # type: ignore[misc]
     def __init__(self, game: str, render_mode: str | None = None, **options: Any) -> None:
         self.turns = turns = GameAECEnv(game, render_mode, **options)
         self._batch = turns._batch
-        if self._batch.opening % 2:
+        stock = self._batch.config.positions
+        if stock is not None and stock["player"].any():
+            raise InputError(_SEALED)
+        if self._batch.config.opening % 2:
             raise InputError("both players choose at once, so opening must be even")
         self.game, self.metadata, self.render_mode = turns.game, turns.metadata, turns.render_mode
         self.observation_spaces, self.action_spaces = turns.observation_spaces, turns.action_spaces
-        self.possible_agents = list(AGENTS)
+        self.state_space, self.possible_agents = turns.state_space, list(AGENTS)
         self.agents: list[str] = []
 
     def observation_space(self, agent: str) -> Any:
@@ -36,8 +42,8 @@ class GameParallelEnv(ParallelEnv):  # type: ignore[misc]
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, View], Infos]:
         text = reset_options(without_test_key(options), ["position"]).get("position")
-        if text is not None and self._batch.read_position(text)["player"][0]:
-            raise InputError("both players choose at once, so a position has no sealed choice")
+        if text is not None and read_position(self.game, text)["player"][0]:
+            raise InputError(_SEALED)
         self.turns.reset(seed, options)
         self.agents = list(AGENTS)
         return self._views(), self._infos()
@@ -62,6 +68,12 @@ class GameParallelEnv(ParallelEnv):  # type: ignore[misc]
 
     def _infos(self) -> Infos:
         return {agent: dict(info) for agent, info in self.turns.infos.items()}
+
+    def state(self) -> Any:
+        return self.turns.state()
+
+    def states(self) -> States:
+        return self.turns.states()
 
     def position(self) -> str:
         return self.turns.position()

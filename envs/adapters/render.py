@@ -3,9 +3,9 @@
 from types import ModuleType
 from typing import Any
 
-from plygym.envs.core.errors import import_extra
 from plygym.envs.core.game import Game, Record
 from plygym.envs.core.options import one_of
+from plygym.envs.errors import import_extra
 
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 4}
 

@@ -7,10 +7,10 @@ import gymnasium as gym
 from plygym.envs.adapters.base import SingleEnvBase
 from plygym.envs.adapters.render import METADATA
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.engine import EnvConfig
 from plygym.envs.core.kernels import Outcome
 from plygym.envs.core.seeds import checked_seed
 from plygym.envs.core.state import NOBODY, End, is_terminal
+from plygym.envs.factory import make_config
 
 _TRUNCATED = int(End.TRUNCATED)  # A plain int compares faster.
 
@@ -21,7 +21,7 @@ class GameEnv(SingleEnvBase, gym.Env[Array, Any]):
     metadata = METADATA
 
     def __init__(self, game: str, render_mode: str | None = None, **options: Any) -> None:
-        super().__init__(EnvConfig.parse(game, options), render_mode)
+        super().__init__(make_config(game, options), render_mode)
         self.metadata = dict(METADATA)
         self.observation_space = self.game.observation_space()
         self.action_space = self.game.action_space()
@@ -35,23 +35,24 @@ class GameEnv(SingleEnvBase, gym.Env[Array, Any]):
         if seed is not None:
             super().reset(seed=checked_seed(seed))
         observation, mask, outcome = self._show(NOBODY)
-        self._viewer = outcome[2]
+        self._viewer = outcome.player
         return observation, self._info(mask, outcome)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         observation, mask, outcome = self._play(action)
-        mover, end = self._viewer, outcome[3]
+        mover, end = self._viewer, outcome.end
         if self._batch.opponent is None:
-            self._viewer = outcome[2]
+            self._viewer = outcome.player
         info = self._info(mask, outcome)
         if end:
             info["score"] = float(self._batch.states["score"][0, mover])
-        return observation, outcome[mover], is_terminal(end), end == _TRUNCATED, info
+        reward = outcome.reward_1 if mover else outcome.reward_0
+        return observation, reward, is_terminal(end), end == _TRUNCATED, info
 
     def _info(self, mask: Array, outcome: Outcome) -> dict[str, Any]:
-        info: dict[str, Any] = {"action_mask": mask, "illegal": outcome[4]}
+        info: dict[str, Any] = {"action_mask": mask, "illegal": outcome.illegal}
         if self.game.reports_waste:
-            info["wasted"] = outcome[5]
+            info["wasted"] = outcome.wasted
         if self._two_players:
             info["player"] = self._viewer
         return info

@@ -9,17 +9,27 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from plygym.envs.adapters.render import METADATA, checked_mode, close_window, render
+from plygym.envs.adapters.view import GameView
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.engine import Batch, EnvConfig, Report, reset_options
-from plygym.envs.core.errors import InputError, unknown
+from plygym.envs.core.config import read_position, read_positions, reset_options
+from plygym.envs.core.engine import ActionError, Report, report_makers
 from plygym.envs.core.options import check_int
 from plygym.envs.core.seeds import checked_seed, fold
 from plygym.envs.core.state import End
+from plygym.envs.core.states import States
+from plygym.envs.errors import InputError, unknown
+from plygym.envs.factory import make_batch, make_config
 
 Info = dict[str, Any]
 
 # An enum's members are slow to look up.
 _SAME_STEP, _DISABLED = AutoresetMode.SAME_STEP, AutoresetMode.DISABLED
+
+_METHODS = "action_masks", "legal_moves", "parse_move", "position", "render", "states"
+_SHARED = {
+    **{name: name for name in ("game", "metadata", "render_mode", "spec")},
+    **{name: f"single_{name}" for name in ("observation_space", "action_space")},
+}
 
 
 class GameVectorEnv(VectorEnv[Array, Array, Array]):
@@ -32,6 +42,7 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
+        threads: int = 1,
         **options: Any,
     ) -> None:
         try:
@@ -44,16 +55,18 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         self._limit = None
         if max_episode_steps not in (None, -1):
             self._limit = check_int("max_episode_steps", max_episode_steps, 1, 2**62)
-        self._batch = Batch(EnvConfig.parse(game, options), num_envs)
+        self._batch = make_batch(make_config(game, options), num_envs, threads)
         self.game = self._batch.game
         self.num_envs = len(self._batch.slots)
         self.single_observation_space = self.game.observation_space()
         self.single_action_space = self.game.action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        told = True, True, self.game.reports_waste, self.game.spec.players == 2
-        keys = enumerate(("action_mask", "illegal", "wasted", "player"))
-        self._keys = [(key, f"_{key}", index) for index, key in keys if told[index]]
+        fields = {"action_mask": "masks", "illegal": "illegal"}
+        fields |= {"wasted": "wasted"} if self.game.reports_waste else {}
+        fields |= {"player": "players"} if self.game.spec.players == 2 else {}
+        self._keys = [(key, f"_{key}", Report._fields.index(name)) for key, name in fields.items()]
+        self._partial_makers = report_makers(self.game, self.num_envs)
         self._everywhere = np.ones(self.num_envs, np.bool_)
         self._elapsed = np.zeros(self.num_envs, np.int64)
         self._ended = self._batch.slots[:0]
@@ -84,15 +97,17 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         self._check_started()
         if mode is _DISABLED and len(self._ended):
             raise ResetNeeded(f"game {self._ended[0]} is over: reset it with a reset_mask")
-        batch.play(batch.slots, actions)
+        report = batch.empty_report()
         self._started = False  # If an opponent or a start raises, the batch is half stepped.
+        try:
+            batch.advance(actions, self._ended, report)
+        except ActionError:
+            self._started = True
+            raise
         if self._limit is not None:
             self._elapsed += 1
-        batch.reply()
-        if len(self._ended):
-            self._begin(self._ended)
-        report = batch.report()
-        rewards, terminated, truncated = report.numbers[0], report.flags[0], report.flags[1]
+            self._elapsed[self._ended] = 0
+        rewards, terminated, truncated = report.rewards, report.terminated, report.truncated
         over = scored = terminated | truncated
         if self._limit is not None:
             late = self._elapsed >= self._limit
@@ -103,9 +118,8 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         resets_now = len(ended) and mode is _SAME_STEP
         info = self._info(report, ended if resets_now else None)
         if len(ended) and (over is scored or scored.any()):
-            info["score"], info["_score"] = report.numbers[1], scored
+            info["score"], info["_score"] = report.scores, scored
         if resets_now:
-            report = report._replace(numbers=report.numbers.copy(), flags=report.flags.copy())
             info = self._reset_now(report, over, info)
         self._started = True
         if self.render_mode == "human":
@@ -116,6 +130,34 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         """The int8 (games, actions) masks of the caller's actions."""
         self._check_started()
         return self._batch.report().masks
+
+    def states(self) -> States:
+        """A copy of the games, to branch. It holds their secrets."""
+        self._check_started()
+        return States.copied(self._batch.config, self._batch.states)
+
+    def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
+        """For each game, what a lone env's method gives, or its attribute."""
+        return tuple(self.call_some(range(self.num_envs), name, *arguments, **keywords))
+
+    def call_some(
+        self, slots: Sequence[int], name: str, *arguments: Any, **keywords: Any
+    ) -> list[Any]:
+        """`call`, for the games in `slots`."""
+        if name in _SHARED:
+            return [getattr(self, _SHARED[name])] * len(slots)
+        if name not in _METHODS:
+            raise AttributeError(
+                f"a vector env's games have {', '.join([*_METHODS, *_SHARED])}, not {name!r}"
+            )
+        self._check_started()
+        if name == "action_masks":
+            return list(self.action_masks()[list(slots)])
+        views = (GameView(self._batch, slot, self.render_mode) for slot in slots)
+        return [getattr(view, name)(*arguments, **keywords) for view in views]
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
 
     def render(self) -> tuple[Any, ...]:
         self._check_started()
@@ -142,18 +184,12 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
 
     def _read_positions(self, texts: Any, slots: Array) -> tuple[Array, Array | None]:
         """The slots that start from a position, and its state or theirs."""
-        if not isinstance(texts, list | tuple):
-            return (slots[:0], None) if texts is None else (slots, self._batch.read_position(texts))
+        if not isinstance(texts, list | tuple | np.ndarray):
+            return (slots[:0], None) if texts is None else (slots, read_position(self.game, texts))
         if len(texts) != self.num_envs:
             raise InputError(f"{len(texts)} positions were given for {self.num_envs} games")
-        posed = np.array([slot for slot in slots if texts[slot] is not None], np.int64)
-        states = np.repeat(self.game.blank, len(posed))
-        for row, slot in enumerate(posed):
-            try:
-                states[row] = self._batch.read_position(texts[slot])[0]
-            except InputError as error:
-                raise InputError(f"game {slot}: {error}") from None
-        return posed, states
+        given = {slot: texts[slot] for slot in slots.tolist() if texts[slot] is not None}
+        return np.array(list(given), np.int64), read_positions(self.game, given)
 
     def _seed(self, seed: Any, slots: Array) -> None:
         if isinstance(seed, list | tuple | np.ndarray):
@@ -184,7 +220,9 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
         for slot, observation in zip(ended.tolist(), report.observations[ended], strict=True):
             last_views[slot] = observation
         self._begin(ended)
-        batch.kernels.report(batch.states, ended, *report)
+        kept = "rewards", "scores", "terminated", "truncated"  # Those are the ended games'.
+        unused = {name: self._partial_makers[Report._fields.index(name)]() for name in kept}
+        batch.kernels.report(batch.states, ended, *report._replace(**unused))
         self._ended = ended[:0]
         return self._info(report) | {
             "final_obs": last_views,
@@ -200,10 +238,10 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
             present = np.zeros(self.num_envs, np.bool_)
             present[slots] = True
         info = {}
-        values = report.masks, report.flags[2], report.flags[3], report.players
         for key, mask_key, index in self._keys:
-            info[key], info[mask_key] = values[index], present.copy()
+            info[key], info[mask_key] = report[index], present.copy()
             if slots is not None:
-                info[key] = np.zeros(values[index].shape, values[index].dtype)
-                info[key][slots] = values[index][slots]
+                info[key] = self._partial_makers[index]()
+                info[key].fill(0)
+                info[key][slots] = report[index][slots]
         return info

@@ -1,40 +1,51 @@
 """New arrays, in memory that is used again once the caller has let go of it.
 
-The allocator gives a block of many megabytes back to the system, and then each of its pages faults
-at the next step. That made a large batch up to three times slower a game than a small one.
+Whenever a caller allocates between steps, the allocator hands the freed blocks back to the system,
+and each of their pages faults again at the next step. That costs more than most steps do.
 """
 
 import math
-import weakref
+import sys
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from plygym.envs.compiled.bits import Array
 
-_FEWEST_BYTES = 8 << 20
-_MOST_SPARES = 2
+_FEWEST_BYTES = 16 << 10
+_MOST_KEPT = 4
 
 
-class Buffers:
-    """Makes int8 arrays of one shape."""
+def _references(arrays: list[Array], index: int) -> int:
+    return sys.getrefcount(arrays[index])
 
-    def __init__(self, shape: tuple[int, ...]) -> None:
-        self.shape, self.size = shape, math.prod(shape)
-        self.spares: list[memoryview] = []
+
+_UNUSED = _references([np.empty(0)], 0)
+
+
+class _Reusing:
+    """Gives out views. Whatever shares a view's memory holds its base, and so is counted."""
+
+    def __init__(self, shape: tuple[int, ...], dtype: DTypeLike) -> None:
+        self.shape, self.dtype = shape, dtype
+        self.bases: list[Array] = []
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Buffers, (self.shape,)
+        return _Reusing, (self.shape, self.dtype)
 
-    def empty(self) -> Array:
-        if self.size < _FEWEST_BYTES:
-            return np.empty(self.shape, np.int8)
-        memory = self.spares.pop() if self.spares else np.empty(self.size, np.int8).data
-        # Every view of the result keeps this array alive, since its own base is no array.
-        owner = np.frombuffer(memory, np.int8)
-        weakref.finalize(owner, _keep, self.spares, memory).atexit = False
-        return owner.reshape(self.shape)
+    def __call__(self) -> Array:
+        bases = self.bases
+        for index in range(len(bases)):
+            if _references(bases, index) == _UNUSED:
+                return bases[index].view()
+        # The oldest is forgotten, so a caller who keeps every array is their only owner.
+        bases[:] = [*bases[1 - _MOST_KEPT :], np.empty(self.shape, self.dtype)]
+        return bases[-1].view()
 
 
-def _keep(spares: list[memoryview], memory: memoryview) -> None:
-    if len(spares) < _MOST_SPARES:
-        spares.append(memory)
+def array_maker(shape: tuple[int, ...], dtype: DTypeLike) -> Callable[[], Array]:
+    """Like `np.empty` for one shape and type, and for one thread at a time."""
+    is_small = math.prod(shape) * np.dtype(dtype).itemsize < _FEWEST_BYTES
+    return partial(np.empty, shape, dtype) if is_small else _Reusing(shape, dtype)

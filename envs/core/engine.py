@@ -1,70 +1,22 @@
 """A batch of games. Every env, and the evaluator, runs on this."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.agent import Agent, AgentSpec
-from plygym.envs.core.buffers import Buffers
-from plygym.envs.core.errors import InputError, unknown
+from plygym.envs.core.agent import Agent
+from plygym.envs.core.buffers import array_maker
+from plygym.envs.core.config import EnvConfig
 from plygym.envs.core.game import Game
-from plygym.envs.core.kernels import kernels_for
-from plygym.envs.core.options import check_int, one_of
-from plygym.envs.core.spec import Score
-from plygym.envs.core.state import HEADER, NOBODY, RANDOM_SEAT, End
-from plygym.envs.registry import find_game
-
-MOST_GAMES = 1 << 20
-MOST_BYTES = 4 << 30
+from plygym.envs.core.options import check_int
+from plygym.envs.core.state import RANDOM_SEAT, End
+from plygym.envs.errors import InputError
 
 
-@dataclass(frozen=True)
-class EnvConfig:
-    """A game, and how the caller takes part in it."""
-
-    game: Game
-    opponent: AgentSpec
-    seat: int
-    opening: int
-    """How many random moves each game begins with."""
-    strict: bool
-    """Whether an illegal action raises."""
-
-    @classmethod
-    def parse(cls, name: str, options: dict[str, Any]) -> "EnvConfig":
-        """Read the keywords that an env is made with."""
-        game_spec, registered = find_game(name)
-        options = {**registered, **options}
-        illegal = one_of("illegal", options.pop("illegal", "penalise"), ("penalise", "raise"))
-        opponent, seat, opening = None, NOBODY, 0
-        if game_spec.players == 2:
-            opponent, seat = options.pop("opponent", "random"), options.pop("seat", "random")
-            opening = check_int("opening", options.pop("opening", 0), 0, 100)
-            if seat not in (0, 1, "random"):
-                raise InputError(f"seat must be 0, 1 or 'random', not {seat!r}")
-            seat = NOBODY if opponent is None else RANDOM_SEAT if seat == "random" else int(seat)
-        elif game_spec.score is Score.SHOTS_SURVIVED:
-            opponent, seat = options.pop("opponent", "random"), 0
-            if opponent is None:
-                raise InputError(f"{game_spec.name} needs an opponent to fire at the fleet")
-        return cls(game_spec.build(options), opponent, seat, opening, illegal == "raise")
-
-    @property
-    def bytes_per_game(self) -> int:
-        return int(self.game.blank.nbytes + np.prod(self.game.shape) + self.game.actions)
-
-
-def reset_options(options: Any, known: Sequence[str]) -> Mapping[str, Any]:
-    """The `options` of a reset. A misspelt key would quietly start another game."""
-    if not isinstance(options, Mapping | None):
-        raise InputError(f"a reset's options must be a mapping, not {type(options).__name__}")
-    for name in options or ():
-        if name not in known:
-            raise unknown("reset option", name, known)
-    return options or {}
+class ActionError(InputError):
+    """The caller's actions were refused, and no game has changed."""
 
 
 class Report(NamedTuple):
@@ -72,14 +24,24 @@ class Report(NamedTuple):
 
     observations: Array
     masks: Array
-    numbers: Array
-    """(2, games): the rewards, and the scores."""
-    flags: Array
-    """(4, games): terminated, truncated, illegal, wasted."""
+    rewards: Array
+    scores: Array
+    terminated: Array
+    truncated: Array
+    illegal: Array
+    wasted: Array
     players: Array
 
 
-class Turns(NamedTuple):
+class Turn(NamedTuple):
+    """The games that wait for one side, as that side sees them."""
+
+    slots: Array
+    observations: Array
+    masks: Array
+
+
+class Whereabouts(NamedTuple):
     """Where a batch's games stand, for `make_agent` to tell one game and seat from another."""
 
     starts: Array
@@ -90,26 +52,54 @@ class Turns(NamedTuple):
     """Changes with each action in the first game."""
 
 
+def report_makers(game: Game, size: int) -> list[Callable[[], Array]]:
+    """A maker for each array of a `Report`."""
+    views = [array_maker((size, *shape), np.int8) for shape in (game.shape, (game.actions,))]
+    return views + [array_maker((size,), kind) for kind in (*"dd????", np.int64)]
+
+
+def as_bytes(states: Array) -> Array:
+    """A (games, bytes) view. NumPy copies records field by field, and bytes far faster."""
+    return states.view(np.uint8).reshape(len(states), states.itemsize)
+
+
+def play(
+    config: EnvConfig, kernel: Any, states: Array, slots: Array, actions: Any, *more: bool
+) -> int:
+    """Call the kernel `play` or `check` with any actions, and raise if it refuses them."""
+    given, limit = np.asarray(actions), config.game.actions
+    if given.shape == slots.shape and (given.dtype.kind in "iu" or not given.size):
+        answer = kernel(states, slots, given.astype(np.int64), limit, config.strict, *more)
+        if answer >= 0:
+            return int(answer)
+        action, where = given[~answer], f" in game {slots[~answer]}" * (len(states) > 1)
+        cause = "illegal" if 0 <= action < limit else f"outside 0 to {limit - 1}"
+        raise ActionError(f"action {action}{where} is {cause}")
+    raise ActionError(
+        f"actions must be whole numbers of shape {slots.shape}, "
+        f"not {given.dtype} of shape {given.shape}"
+    )
+
+
 class Batch:
     """Games in numbered slots, and the opponent that plays in all of them."""
 
-    def __init__(self, config: EnvConfig, size: int) -> None:
-        most = min(MOST_GAMES, MOST_BYTES // config.bytes_per_game)
-        size = check_int("the number of games in a batch", size, 1, most)
-        self.game, self.strict, self.opening = config.game, config.strict, config.opening
-        self.kernels = kernels_for(self.game.rules, self.game.blank.dtype)
-        self.states = np.repeat(self.game.blank, size)
+    def __init__(self, config: EnvConfig, size: int, opponent: Agent | None = None) -> None:
+        size = check_int("the number of games in a batch", size, 1, config.most_games)
+        self.config, self.game, self.opponent = config, config.game, opponent
+        self.kernels = self.game.kernels
+        self.states = np.repeat(self.game.blank.view(self.kernels.dtype), size)
         self.states["wanted_seat"] = config.seat
         self.states["end"] = End.TERMINATED  # Nothing may be played before a start.
         self.slots = np.arange(size)
-        self._observations = Buffers((size, *self.game.shape))
-        self._masks = Buffers((size, self.game.actions))
-        self.opponent: Agent | None = None
-        if config.opponent is not None:
-            self.opponent = self.game.opponent(config.opponent)
+        self._makers = report_makers(self.game, size)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"kernels": None}  # An unpickled kernel would be loaded again.
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes)
+        self.kernels = self.game.kernels
         # Numba finds its code quickly only for the very dtype object that it met first.
         self.states = self.states.view(self.kernels.dtype)
 
@@ -118,96 +108,97 @@ class Batch:
         self.states["seed"][slots] = np.asarray(seeds, np.uint64)
         self.states["episode"][slots] = 0
 
-    def read_position(self, text: Any) -> Array:
-        """A position for `restart`."""
-        if not isinstance(text, str):
-            raise InputError(f"a position must be text, not {type(text).__name__}")
-        position = self.game.blank.copy()
-        self.game.read_position(text.lstrip("\ufeff"), position)
-        if position["end"][0] != End.NOT_YET:
-            raise InputError("the game in this position is already over")
-        return position
-
-    def restart(self, slots: Array, position: Array | None = None) -> None:
+    def restart(self, slots: Array, positions: Array | None = None) -> None:
         """Start the next episode in each slot. The opponent does not move yet.
 
-        `position` holds one state for all the slots, or one for each.
+        `positions` holds one state for all the slots, or one for each.
         """
-        self.kernels.restart(self.states, slots, self.opening if position is None else 0)
-        if position is None:
+        stock = self.config.positions
+        self.kernels.restart(self.states, slots, self.config.opening if positions is None else 0)
+        if positions is not None:
+            self._pose(slots, positions, np.arange(len(slots)) % len(positions))
+        elif stock is not None:
+            self._pose(slots, stock, self.states["rng"][slots] % np.uint64(len(stock)))
+        else:
             try:
                 self.game.after_start(self.states, slots)
             except BaseException:
                 self.states["end"][slots] = End.TERMINATED  # Half a start must not be played.
                 raise
-        else:
-            for name in position.dtype.names:
-                if name == "player" or name not in HEADER:
-                    self.states[name][slots] = position[name]
-            unseated = slots[self.states["wanted_seat"][slots] == RANDOM_SEAT]
-            self.states["seat"][unseated] = self.states["player"][unseated]
         if self.opponent is not None:
             self.opponent.start(slots, self.states["opponent_seed"][slots])
 
-    def begin(self, slots: Array, position: Array | None = None) -> None:
+    def _pose(self, slots: Array, positions: Array, rows: Array) -> None:
+        states, first = self.states, self.game.own_offset
+        as_bytes(states)[slots, first:] = as_bytes(positions)[rows, first:]
+        states["player"][slots], states["trace"][slots] = positions["player"][rows], rows
+        unseated = slots[states["wanted_seat"][slots] == RANDOM_SEAT]
+        states["seat"][unseated] = states["player"][unseated]
+
+    def begin(self, slots: Array, positions: Array | None = None) -> None:
         """Start the next episode in each slot, and play on to the caller's turn."""
-        self.restart(slots, position)
+        self.restart(slots, positions)
         if self.opponent is not None:
-            self.reply()
+            self.reply(self.turn(slots, of_caller=False))
             if self.states["end"][slots].any():
                 raise InputError("the opponent ended the game before the caller could move")
 
-    def play(self, slots: Array, actions: Any, by_caller: bool = True) -> None:
-        """Play an action in each unfinished game. If one is refused, no game changes."""
-        given = np.asarray(actions)
-        whose = "" if by_caller else "the opponent's "
-        if given.shape != slots.shape or given.dtype.kind not in "iu":
-            raise InputError(
-                f"{whose}actions must be whole numbers of shape {slots.shape}, "
-                f"not {given.dtype} of shape {given.shape}"
-            )
-        limit = self.game.actions
-        row = self.kernels.play(
-            self.states, slots, given.astype(np.int64), limit, self.strict, by_caller
-        )
-        if row >= 0:
-            cause = "illegal" if 0 <= given[row] < limit else f"outside 0 to {limit - 1}"
-            where = f" in game {slots[row]}" if len(self.states) > 1 else ""
-            raise InputError(f"{whose}action {given[row]}{where} is {cause}")
+    def play(self, slots: Array, actions: Any, by_caller: bool = True) -> int:
+        """Play an action in each unfinished game, and count those that then await the opponent.
+
+        If one is refused, no game changes.
+        """
+        try:
+            return play(self.config, self.kernels.play, self.states, slots, actions, by_caller)
+        except ActionError as error:
+            if by_caller:
+                raise
+            raise InputError(f"the opponent's {error}") from None
+
+    def turn(self, among: Array, of_caller: bool) -> Turn:
+        slots, observations, masks = np.empty_like(among), self._makers[0](), self._makers[1]()
+        rows = self.kernels.turn(self.states, among, of_caller, slots, observations, masks)
+        return Turn(slots[:rows], observations[:rows], masks[:rows])
 
     def let_move(self, agent: Agent, is_caller: bool) -> int:
         """Let an agent take one action in each game that waits for it, and count them."""
-        slots = np.empty_like(self.slots)
-        observations, masks = self._empty_views()
-        rows = self.kernels.turn(self.states, is_caller, slots, observations, masks)
-        if rows:
-            slots = slots[:rows]
-            # The agent gets a copy of the slots, since the kernel trusts them.
-            actions = agent.act(observations[:rows], masks[:rows], slots.copy())
-            self.play(slots, actions, is_caller)
-        return rows
+        turn = self.turn(self.slots, is_caller)
+        if len(turn.slots):
+            self._take(agent, turn, is_caller)
+        return len(turn.slots)
 
-    def reply(self) -> None:
-        """Let the opponent move until each game is over or waits for the caller."""
-        while self.opponent is not None and self.let_move(self.opponent, False):
-            pass
+    def _take(self, agent: Agent, turn: Turn, is_caller: bool) -> int:
+        # The agent gets a copy of the slots, since the kernel trusts them.
+        actions = agent.act(turn.observations, turn.masks, turn.slots.copy())
+        return self.play(turn.slots, actions, is_caller)
+
+    def reply(self, turn: Turn) -> None:
+        """Let the opponent take its `turn`, and go on until each game ends or awaits the caller."""
+        assert self.opponent is not None
+        while len(turn.slots) and self._take(self.opponent, turn, False):
+            turn = self.turn(turn.slots, of_caller=False)
+
+    def advance(self, actions: Any, ended: Array, report: Report) -> None:
+        """A whole step: the actions, the replies, new games for those `ended`, and the report."""
+        if self.play(self.slots, actions):
+            self.reply(self.turn(self.slots, of_caller=False))
+        if len(ended):
+            self.begin(ended)
+        self.kernels.report(self.states, self.slots, *report)
+
+    def empty_report(self) -> Report:
+        return Report(*[make() for make in self._makers])
 
     def report(self) -> Report:
         """The caller's view of every game, in new arrays."""
-        size = len(self.slots)
-        report = Report(
-            *self._empty_views(),
-            np.empty((2, size)),
-            np.empty((4, size), np.bool_),
-            np.empty(size, np.int64),
-        )
+        report = self.empty_report()
         self.kernels.report(self.states, self.slots, *report)
         return report
 
-    def turns(self) -> Turns:
+    def whereabouts(self) -> Whereabouts:
         has_both_sides = self.opponent is None and self.game.spec.players == 2
         players = self.states["player"].copy() if has_both_sides else None
-        return Turns(self.states["starts"].copy(), players, int(self.states["trace"][0]))
+        return Whereabouts(self.states["starts"].copy(), players, int(self.states["trace"][0]))
 
     def first_views(self) -> Array:
         """Each player's observation of the first game."""
@@ -215,6 +206,3 @@ class Batch:
         for player, view in enumerate(views):
             self.kernels.show_one(self.states, player, view, np.empty(self.game.actions, np.int8))
         return views
-
-    def _empty_views(self) -> tuple[Array, Array]:
-        return self._observations.empty(), self._masks.empty()

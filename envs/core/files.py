@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from plygym.envs.core.errors import InputError
+from plygym.envs.errors import InputError
 
 DRAFTS = ".*.partial"
 

@@ -1,7 +1,7 @@
 """The engine's compiled loops, built once for each game's rules."""
 
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,10 +9,23 @@ from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import kernel, rule
 from plygym.envs.compiled.planes import fill, flat_planes
 from plygym.envs.compiled.rng import Purpose, fold_in, hash_on
-from plygym.envs.core.state import NOBODY, RANDOM_SEAT, End, Rules, State, is_terminal
+from plygym.envs.core.rules import Rules
+from plygym.envs.core.state import NOBODY, RANDOM_SEAT, End, State, is_terminal
 
-Outcome = tuple[float, float, int, int, bool, bool]
-"""The rewards of players 0 and 1, the player to move, the `End`, `illegal` and `wasted`."""
+
+class Outcome(NamedTuple):
+    """What a lone game's step leads to. A kernel returns a plain tuple, which costs it less."""
+
+    reward_0: float
+    reward_1: float
+    player: int
+    """Who is to move."""
+    end: int
+    illegal: bool
+    wasted: bool
+
+
+as_outcome = partial(tuple.__new__, Outcome)
 
 MOVER = -2  # For `show_one`: whoever is to move. `NOBODY` is the side that the caller sees.
 
@@ -46,20 +59,20 @@ def _viewer(state: State) -> int:
 
 
 @rule
-def _outcome(state: State) -> Outcome:
+def _outcome(state: State) -> Any:
     return state.reward[0], state.reward[1], state.player, state.end, state.illegal, state.wasted
 
 
 class Kernels:
     """The loops of one game. Get them from `kernels_for`."""
 
-    def __init__(self, rules: Rules, dtype: np.dtype[np.void]) -> None:
-        self.rules, self.dtype = rules, dtype
-        start, is_legal, apply, on_illegal, mask, observe, opening = rules
+    def __init__(self, dtype: np.dtype[np.void], *rules: Any) -> None:
+        self.dtype = dtype
+        start, is_legal, apply, observe, restore, on_illegal, mask, opening = rules
 
         @rule
         def act(state: State, action: int, by_caller: bool) -> None:
-            legal = is_legal(state, action)
+            legal = bool(is_legal(state, action))
             if by_caller:
                 state.reward[0] = state.reward[1] = 0.0
                 state.mover = state.player
@@ -100,31 +113,49 @@ class Kernels:
                     if state.end == End.NOT_YET:
                         break
 
-        def play(
-            states: Array, slots: Array, actions: Array, limit: int, strict: bool, by_caller: bool
-        ) -> int:
-            """Play an action in each unfinished game, or return the first row that is refused."""
+        @rule
+        def refused(states: Array, slots: Array, actions: Array, limit: int, strict: bool) -> int:
             doubtful = strict
             for row in range(len(actions)):
                 doubtful |= not 0 <= actions[row] < limit
             for row in range(len(slots) if doubtful else 0):
                 state, action = states[slots[row]], actions[row]
-                allowed = 0 <= action < limit and (not strict or is_legal(state, action))
+                allowed = 0 <= action < limit and (not strict or bool(is_legal(state, action)))
                 if state.end == End.NOT_YET and not allowed:
-                    return row
-            for row in range(len(slots)):
+                    return ~row
+            return 0
+
+        def check(states: Array, slots: Array, actions: Array, limit: int, strict: bool) -> int:
+            """0, or `~row` for the first row whose action is refused."""
+            return refused(states, slots, actions, limit, strict)
+
+        def play(
+            states: Array, slots: Array, actions: Array, limit: int, strict: bool, by_caller: bool
+        ) -> int:
+            """Play an action in each unfinished game, and count those that await the opponent.
+
+            If `check` would refuse one, nothing is played, and its answer is returned.
+            """
+            waiting = refused(states, slots, actions, limit, strict)
+            for row in range(0 if waiting else len(slots)):
                 state = states[np.uint64(slots[row])]
                 if state.end == End.NOT_YET:
                     act(state, actions[row] & _LOW_BITS, by_caller)
-            return -1
+                    waiting += (state.end == End.NOT_YET) & (state.player != _viewer(state))
+            return waiting
 
         def turn(
-            states: Array, of_caller: bool, slots: Array, observations: Array, masks: Array
+            states: Array,
+            among: Array,
+            of_caller: bool,
+            slots: Array,
+            observations: Array,
+            masks: Array,
         ) -> int:
             """List and show the games that wait for one side, and return how many there are."""
             rows = 0
-            for slot in range(len(states)):
-                state = states[slot]
+            for slot in among:
+                state = states[np.uint64(slot)]
                 if state.end == End.NOT_YET and (state.player == _viewer(state)) == of_caller:
                     slots[rows] = slot
                     show(state, state.player, observations[rows], masks[rows])
@@ -136,8 +167,12 @@ class Kernels:
             slots: Array,
             observations: Array,
             masks: Array,
-            numbers: Array,
-            flags: Array,
+            rewards: Array,
+            scores: Array,
+            terminated: Array,
+            truncated: Array,
+            illegal: Array,
+            wasted: Array,
             players: Array,
         ) -> None:
             """Write what the caller learns of each game in `slots` to that game's row."""
@@ -146,41 +181,37 @@ class Kernels:
                 state = states[slot]
                 players[slot] = viewer = _viewer(state)
                 show(state, viewer, observations[slot], masks[slot])
-                numbers[0, slot] = state.reward[state.mover & 1]
-                numbers[1, slot] = state.score[state.mover & 1]
-                flags[0, slot] = is_terminal(state.end)
-                flags[1, slot] = state.end == End.TRUNCATED
-                flags[2, slot] = state.illegal
-                flags[3, slot] = state.wasted
+                rewards[slot] = state.reward[state.mover & 1]
+                scores[slot] = state.score[state.mover & 1]
+                terminated[slot] = is_terminal(state.end)
+                truncated[slot] = state.end == End.TRUNCATED
+                illegal[slot], wasted[slot] = state.illegal, state.wasted
 
-        def step_one(states: Array, action: int, observation: Array, legal: Array) -> Outcome:
+        def restore_all(states: Array, observations: Array) -> None:
+            for slot in range(len(states)):
+                restore(states[slot], flat_planes(observations[slot]))
+
+        def step_one(states: Array, action: int, observation: Array, legal: Array) -> Any:
             """A lone game's whole step in one call, which costs more than the step does."""
             state = states[0]
             act(state, action, True)
             show(state, state.player, observation, legal)
             return _outcome(state)
 
-        def show_one(states: Array, player: int, observation: Array, legal: Array) -> Outcome:
+        def show_one(states: Array, player: int, observation: Array, legal: Array) -> Any:
             state = states[0]
             player = state.player if player == MOVER else player
             show(state, _viewer(state) if player == NOBODY else player, observation, legal)
             return _outcome(state)
 
-        self.restart = kernel(restart, variant=dtype)
-        self.play = kernel(play, variant=dtype)
-        self.turn = kernel(turn, variant=dtype)
-        self.report = kernel(report, variant=dtype)
-        self.step_one = kernel(step_one, variant=dtype)
-        self.show_one = kernel(show_one, variant=dtype)
-
-    def __deepcopy__(self, memo: object) -> "Kernels":
-        return self
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # An unpickled kernel would compile again.
-        return kernels_for, (self.rules, self.dtype)
+        self.restart, self.check, self.play = kernel(restart), kernel(check), kernel(play)
+        self.turn, self.report, self.restore = kernel(turn), kernel(report), kernel(restore_all)
+        self.step_one, self.show_one = kernel(step_one), kernel(show_one)
 
 
-@cache
+_kernels = cache(Kernels)
+
+
 def kernels_for(rules: Rules, dtype: np.dtype[np.void]) -> Kernels:
-    return Kernels(rules, dtype)
+    """Games that differ only in rules that no env runs have the same kernels."""
+    return _kernels(dtype, *rules[:5], rules.on_illegal, rules.mask, rules.opening)

@@ -7,8 +7,8 @@ import numpy as np
 
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import kernel
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.game import Game
+from plygym.envs.errors import InputError
 
 _NOT_THE_GAMES = (
     "these are not the game's own observations, which are whole numbers within its "

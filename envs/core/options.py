@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from plygym.envs.core.errors import InputError, unknown
+from plygym.envs.errors import InputError, unknown
 
 
 def option(default: Any, help: str, **limits: Any) -> Any:

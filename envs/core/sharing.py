@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.core.errors import InputError
+from plygym.envs.errors import InputError
 
 Array = np.ndarray[Any, Any]
 

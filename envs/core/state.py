@@ -1,14 +1,13 @@
-"""The fields that every game's state has, and the shape of a game's rules."""
+"""The fields that every game's state has, and the ways to end a game."""
 
 import enum
-from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import rule
+from plygym.envs.errors import InputError
 
 State = Any  # One record of a game's dtype, in compiled code.
 
@@ -46,13 +45,21 @@ _ENGINE_FIELDS = [
     ("mover", "i1"),  # for whom the caller last moved
     ("illegal", "?"),
 ]
-HEADER = frozenset(field[0] for field in _RULES_FIELDS + _ENGINE_FIELDS)
+HEADER = frozenset(str(field[0]) for field in _RULES_FIELDS + _ENGINE_FIELDS)
 
 
 @cache
 def state_dtype(*fields: tuple[Any, ...]) -> np.dtype[np.void]:
-    """The record of a game with these `fields` of its own."""
+    """The record of a game with these `fields` of its own, as in a NumPy dtype."""
+    if not fields or (taken := HEADER & {field[0] for field in fields}):
+        names = f"; these names are taken: {', '.join(sorted(taken))}" if fields else ""
+        raise InputError(f"a state needs fields of its own{names}")
     return np.dtype([*_RULES_FIELDS, *_ENGINE_FIELDS, *fields], align=True)
+
+
+def own_fields_offset(dtype: Any) -> int:
+    """The byte at which a game's own fields begin. They run to the record's end."""
+    return min(int(dtype.fields[name][1]) for name in dtype.names if name not in HEADER)
 
 
 def capacity(needed: int, smallest: int = 128) -> int:
@@ -65,42 +72,6 @@ def capacity(needed: int, smallest: int = 128) -> int:
     while size < needed:
         size *= 4
     return size
-
-
-@rule
-def _no_opening(state: State) -> int:
-    return 0
-
-
-class Rules(NamedTuple):
-    """A game, as functions marked with `@rule`."""
-
-    start: Callable[[State], None]
-    """Set up a new game. The options in the state stay as they are."""
-    is_legal: Callable[[State, int], bool]
-    apply: Callable[[State, int], None]
-    """Play a legal action: add to `reward`, set `player`, and at the end `end` and `score`."""
-    on_illegal: Callable[[State], None]
-    """Deal with an illegal action."""
-    mask: Callable[[State, Array], None]
-    """Write all of an int8 (actions,) array for the player to move."""
-    observe: Callable[[State, int, Array], None]
-    """Write all of an int8 (planes, cells) array with what a player may know."""
-    opening: Callable[[State], int] = _no_opening
-    """A random legal action for the opening of a two-player game, drawn from the state's stream."""
-
-
-class SearchRules(NamedTuple):
-    """What a search needs beyond the `Rules`, in a game with no secrets and no chance."""
-
-    actions: Callable[[State, Array], int]
-    """List the legal actions in an array, and return how many there are."""
-    any_action: Callable[[State, Any], int]
-    """A uniformly random legal action, drawn from the given stream."""
-    restore: Callable[[State, Array], None]
-    """Rebuild the position from its mover's (planes, cells) observation, with player 0 to move."""
-    key: Callable[[State], Any]
-    """A 64-bit hash of all that decides the game's future."""
 
 
 @rule
@@ -117,6 +88,12 @@ def declare(state: State, winner: int) -> None:
         result = 0 if winner == NOBODY else 1 if player == winner else -1
         state.reward[player] += result
         state.score[player] = (result + 1) / 2
+
+
+@rule
+def finish(state: State, score: float) -> None:
+    """End a game for one player with its score. Rewards are added to `reward[0]` apart."""
+    state.end, state.score[0] = End.TERMINATED, score
 
 
 @rule

@@ -3,11 +3,12 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from contextvars import copy_context
+from functools import partial
+from queue import SimpleQueue
+from typing import Any
 
-from plygym.envs.compiled.stopping import Stopped, check_stop, stopping_if
+from plygym.envs.compiled.stopping import stopping_if
 from plygym.envs.core.options import check_int
 
 
@@ -18,7 +19,7 @@ def worker_count(workers: int | None) -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class Share:
+class WorkQueue:
     """The numbers from 0 to `total`, handed out in ranges to whichever thread asks next."""
 
     def __init__(self, total: int, size: int) -> None:
@@ -34,27 +35,55 @@ class Share:
             yield numbers
 
 
-def run_in_threads(work: Callable[[int], None], workers: int) -> None:
-    """Call `work(worker)` in each of `workers` threads, this one among them.
+def _serve(jobs: "SimpleQueue[Callable[[], None] | None]") -> None:
+    for job in iter(jobs.get, None):
+        job()
+        del job  # It holds the pool, whose end is this thread's.
 
-    An error or Ctrl-C in one stops the others at their next `check_stop`.
-    """
-    failed = threading.Event()
 
-    def guarded(worker: int) -> None:
-        try:
-            with suppress(Stopped), stopping_if(failed.is_set):
-                work(worker)
-        except BaseException:
-            failed.set()
-            raise
+class Workers:
+    """Threads that wait between calls. An executor's futures would cost more than a step does."""
 
-    with ThreadPoolExecutor(max(1, workers - 1)) as pool:
-        try:
-            others = [pool.submit(copy_context().run, guarded, each) for each in range(1, workers)]
-            guarded(0)
-            for other in others:
-                other.result()
-        finally:
-            failed.set()
-    check_stop()  # The caller's own request ends the threads with their work half done.
+    def __init__(self, count: int) -> None:
+        self.count, self._process = count, 0
+        self._queues: list[SimpleQueue[Callable[[], None] | None]] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Workers, (self.count,)
+
+    def __del__(self) -> None:
+        for jobs in self._queues:
+            jobs.put(None)
+
+    def run(self, work: Callable[[int], None]) -> None:
+        """Call `work(worker)` in each of the threads, this one among them.
+
+        An error or Ctrl-C in one stops the others at their next `check_stop`.
+        """
+        if self._process != os.getpid():  # A fork has no threads.
+            self._process, self._queues = os.getpid(), [SimpleQueue() for _ in range(1, self.count)]
+            for jobs in self._queues:
+                threading.Thread(target=_serve, args=(jobs,), daemon=True).start()
+        errors: list[BaseException] = []
+        finished: SimpleQueue[int] = SimpleQueue()
+
+        def guarded(worker: int) -> None:
+            try:
+                with stopping_if(lambda: bool(errors)):
+                    work(worker)
+            except BaseException as error:
+                errors.append(error)
+            finished.put(worker)
+
+        for worker, jobs in enumerate(self._queues, 1):
+            jobs.put(partial(copy_context().run, guarded, worker))
+        guarded(0)
+        waiting = self.count
+        while waiting:
+            try:
+                finished.get()
+                waiting -= 1
+            except KeyboardInterrupt as error:
+                errors.append(error)
+        if errors:
+            raise errors[0]  # The others only heard of it.

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 import numpy as np
 
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.notation import column_name
+from plygym.envs.rendering.text import column_name
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 import plygym
-from plygym.envs.core.agent import resolve
 from plygym.envs.registry import GAMES
+from plygym.envs.resolver import resolve
 from tests.support import pick
 
 BASELINES = [(game_spec.name, name) for game_spec in GAMES.values() for name in game_spec.agents]

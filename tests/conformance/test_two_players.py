@@ -8,10 +8,11 @@ import pettingzoo
 import pytest
 from pettingzoo.test import api_test, seed_test
 
+import plygym
 from plygym import InputError
 from plygym.envs.core.spec import Score
 from plygym.envs.registry import GAMES
-from tests.support import pick, play_out, same
+from tests.support import any_legal, pick, play_out, same
 
 FOR_TWO = {name: game_spec for name, game_spec in GAMES.items() if game_spec.players == 2}
 two_players = pytest.mark.parametrize("game_spec", FOR_TWO.values(), ids=FOR_TWO)
@@ -145,3 +146,22 @@ def test_the_caller_takes_the_side_to_move_in_a_position_unless_its_seat_is_fixe
     assert (infos["player"] == info["player"]).all()
     other = 1 - info["player"]
     assert gym.make(game_spec.id, seat=other).reset(seed=0, options=options)[1]["player"] == other
+
+
+@two_players
+def test_the_state_is_both_views_and_the_player_to_move(game_spec):
+    env = aec(game_spec)
+    env.step(env.last()[0]["action_mask"].argmax())
+    assert env.state() in env.state_space
+    views = [env.observe(agent)["observation"] for agent in env.agents]
+    assert same(env.state()[:-1], np.concatenate(views))
+    assert (env.state()[-1] == 1).all()
+    assert same(env.unwrapped.states().observations[0], views[1])
+
+
+@pytest.mark.parametrize("game", [name for name, each in GAMES.items() if each.is_board_game])
+def test_the_observation_of_a_finished_game_restores_as_finished(game):
+    states, generator = plygym.make_states(game, 200), np.random.default_rng(0)
+    while not states.terminated.all():
+        states = states.step(any_legal(generator, states.masks))
+    assert plygym.make_states(game, observations=states.observations).terminated.all()

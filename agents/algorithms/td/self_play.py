@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -23,14 +22,15 @@ from plygym.agents.runs import Checkpoint, Tensors
 from plygym.baselines.base import STREAM
 from plygym.baselines.search.alphabeta import MOST_NODES
 from plygym.baselines.search.base import clear
-from plygym.baselines.search.negamax import INFINITY, Heuristics, searcher, workspace
+from plygym.baselines.search.negamax import INFINITY, Heuristics, Workspace, searcher, workspace
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import kernel, rule
 from plygym.envs.compiled.rng import randint, uniform
 from plygym.envs.compiled.stopping import check_stop
 from plygym.envs.core.agent import Agent
-from plygym.envs.core.errors import InputError
-from plygym.envs.core.state import End, Rules, SearchRules
+from plygym.envs.core.rules import Rules
+from plygym.envs.core.state import End
+from plygym.envs.errors import InputError
 
 _LONGEST_GAME = 1024
 _STEPS_AT_ONCE = 50_000  # The rate falls, and progress is shown, between calls of the kernel.
@@ -67,11 +67,9 @@ def _learn(
 
 
 @cache
-def _kernel(
-    heuristics: Heuristics, rules: Rules, search_rules: SearchRules, dtype: Any
-) -> Callable[..., int]:
+def _kernel(heuristics: Heuristics, rules: Rules) -> Callable[..., int]:
     search, start, opening, observe = (
-        searcher(heuristics, search_rules.key, rules.is_legal),
+        searcher(heuristics, rules.key, rules.is_legal),
         rules.start,
         rules.opening,
         rules.observe,
@@ -84,14 +82,20 @@ def _kernel(
     )
 
     def self_play(
-        work: Any,
+        work: Workspace,
         stream: Array,
         record: tuple[Array, Array, Array],
         counts: tuple[int, int, int],
         rates: tuple[float, float, float],
     ) -> int:
         """Play and learn whole games until `steps` moves are made, and return how many were."""
-        root, dice, actions, hints, tables = work[0][0], stream[0], work[2][0], work[3][0], work[7]
+        root, dice, actions, hints, tables = (
+            work.states[0],
+            stream[0],
+            work.actions[0],
+            work.hints[0],
+            work.knowledge,
+        )
         (plies, entries, squares), (steps, depth, longest_opening) = record, counts
         (exploration, decay, rate), played = rates, 0
         while played < steps:
@@ -123,7 +127,7 @@ def _kernel(
             played += length
         return played
 
-    return kernel(self_play, variant=dtype)
+    return kernel(self_play)
 
 
 class TableTrainer(Trainer):
@@ -148,7 +152,7 @@ class TableTrainer(Trainer):
     def train(self) -> None:
         settings, game, heuristics = self.run.settings, self.game, learned_heuristics(self.game)
         work = workspace(game, heuristics, self.tables)
-        play = _kernel(heuristics, game.rules, game.search_rules, work[0].dtype)
+        play = _kernel(heuristics, game.full_rules)
         stream = np.array([(self.seed,)], STREAM)
         entries = np.zeros((_LONGEST_GAME, self.tables.entries.shape[1]), np.uint32)
         record = np.zeros(_LONGEST_GAME, _PLY), entries, self.squares

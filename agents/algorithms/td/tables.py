@@ -4,21 +4,21 @@ A group's entry is a linear function of the observation. So from one position to
 groups over the cells that changed are looked at again.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from itertools import product
-from pkgutil import resolve_name
 from typing import NamedTuple
 
 import numpy as np
 
-from plygym.agents.algorithms.td.shapes import Cell, Design, Shape
-from plygym.baselines.search.negamax import Heuristics
+from plygym.baselines.search.negamax import Heuristics, heuristics_of
 from plygym.envs.compiled.bits import Array, count, has, i64, lowest, without_lowest
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import LANES, matches
 from plygym.envs.core.game import Game
+from plygym.envs.core.ntuples import Cell, Design, Shape
 from plygym.envs.core.state import State
+from plygym.envs.core.symmetry import TURNS, turned
 
 SCALE = 10_000  # A search's whole numbers for a sum of 1. The value of a sum is its tanh.
 UNUSED = 0  # The weight of a sliding group that is empty. It stays 0, as hundreds would share it.
@@ -42,22 +42,10 @@ class Tables(NamedTuple):
     """By player: each group's entry in that position."""
 
 
-def _images(cells: list[Cell], rows: int, columns: int) -> Iterator[list[Cell]]:
-    for flips_rows, flips_columns, transposes in product((False, True), repeat=3):
-        image = [(column, row) if transposes else (row, column) for row, column in cells]
-        yield [
-            (
-                rows - 1 - row if flips_rows else row,
-                columns - 1 - column if flips_columns else column,
-            )
-            for row, column in image
-        ]
-
-
 def _groups(shape: Shape, rows: int, columns: int) -> list[list[Cell]]:
     """Every place of a shape on the board. Some hold the same cells in another order."""
-    cells = list(shape.cells)
-    groups = list(_images(cells, rows, columns)) if shape.turns else [cells]
+    turns = TURNS if shape.turns else TURNS[:1]
+    groups = [[turned(*cell, turn, rows, columns) for cell in shape.cells] for turn in turns]
     if shape.slides:
         corners = [np.min(group, axis=0).tolist() for group in groups]
         groups = [
@@ -73,8 +61,7 @@ def _table(shape: Shape, groups: list[list[Cell]]) -> tuple[Array, Array]:
     """The cells' places, and a number for each entry that its images share."""
     radix = max(shape.digits) + 1
     if shape.places is not None:
-        # No side has more than 12 pieces in the games that are counted so.
-        most = sum(shape.places) if len(shape.digits) == 1 else 12 * sum(shape.digits)
+        most = shape.most or sum(shape.places) * max(shape.digits)
         return np.array(shape.places), np.arange(most + 1)
     places = radix ** np.arange(len(shape.cells))
     digits = np.arange(radix * places[-1])[:, None] // places % radix
@@ -167,5 +154,4 @@ def _value_fn(observe: Callable[[State, int, Array], None]) -> Callable[[State, 
 
 def learned_heuristics(game: Game) -> Heuristics:
     """The game's search, with tables in place of its evaluation."""
-    heuristics: Heuristics = resolve_name(game.spec.heuristics)
-    return heuristics._replace(value_fn=_value_fn(game.rules.observe))
+    return heuristics_of(game)._replace(value_fn=_value_fn(game.rules.observe))

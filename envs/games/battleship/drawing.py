@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from plygym.envs.core.game import Record
-from plygym.envs.core.notation import column_name, labelled_grid
 from plygym.envs.games.battleship.positions import grid
 from plygym.envs.games.battleship.sea import WATER, Mark
+from plygym.envs.rendering.text import column_name, labelled_grid
 
 if TYPE_CHECKING:
     from plygym.envs.rendering.canvas import Canvas

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from plygym.envs.compiled.bits import Array
-from plygym.envs.compiled.jit import state_kernel
-from plygym.envs.core.agent import Agent, AgentSpec, Briefing, resolve
-from plygym.envs.core.errors import InputError
+from plygym.envs.compiled.jit import kernel
+from plygym.envs.core.agent import Agent, AgentSpec, Briefing, Resolver
 from plygym.envs.core.game import Cell, Game, Layout, Record
-from plygym.envs.core.notation import cell_name, cell_names, parse_cell, status
+from plygym.envs.core.notation import cell_name, cell_names, parse_cell
 from plygym.envs.core.options import option
 from plygym.envs.core.state import NOBODY
+from plygym.envs.errors import InputError
 from plygym.envs.games.battleship import drawing
 from plygym.envs.games.battleship.duel_rules import OWN_SHIPS, RULES, TO_PLACE, duel_dtype
 from plygym.envs.games.battleship.game import FleetOptions
@@ -21,7 +21,8 @@ from plygym.envs.games.battleship.placement import place_fleet
 from plygym.envs.games.battleship.placement_phase import NO_POSITION, complete, keep_plan, place
 from plygym.envs.games.battleship.positions import read_fleet, replay, write_position
 from plygym.envs.games.battleship.sea import Mark
-from plygym.envs.registry import GAMES
+from plygym.envs.games.battleship.spec import CLASSIC, HASBRO
+from plygym.envs.rendering.text import status
 
 if TYPE_CHECKING:
     from plygym.envs.rendering.canvas import Canvas
@@ -39,7 +40,7 @@ class PlacementOptions(FleetOptions):
     shot_reward: float = option(1.0, "the reward for each shot that the attacker needs")
 
 
-@state_kernel
+@kernel
 def _plan(seas: Array, player: int, from_scratch: bool) -> bool:
     """Find positions for the ships that are not placed yet, if there is room."""
     sea = seas[player]
@@ -54,9 +55,10 @@ def _plan(seas: Array, player: int, from_scratch: bool) -> bool:
 
 def battle_of(options: Any, **more: Any) -> Game:
     """Battleship with the fleet and the board of a duel's `options`, a mapping."""
-    game_spec = GAMES["battleship-hasbro" if options["touching"] else "battleship"]
+    spec = HASBRO if options["touching"] else CLASSIC
     fleet = {each.name: options[each.name] for each in fields(FleetOptions)}
-    return game_spec.build({**fleet, "placement": "random", **more})
+    battle: Game = spec.build({**fleet, "placement": "random", **more})
+    return battle
 
 
 class AttackerAdapter:
@@ -204,14 +206,14 @@ class Placement(Duel):
     options_type = PlacementOptions
     reports_waste = has_secrets = False
 
-    def opponent(self, spec: AgentSpec) -> Agent:
+    def opponent(self, spec: AgentSpec, resolve: Resolver) -> Agent:
         """Any agent of Battleship will do, and so will the duel's."""
         told = self.battle.briefing()
-        return AttackerAdapter(resolve(self._without_placement(spec), told), told)
+        return AttackerAdapter(resolve(self._without_placement(spec, resolve), told), told)
 
-    def _without_placement(self, spec: AgentSpec) -> AgentSpec:
+    def _without_placement(self, spec: AgentSpec, resolve: Resolver) -> AgentSpec:
         if isinstance(spec, list | tuple):
-            return list(map(self._without_placement, spec))
+            return [self._without_placement(member, resolve) for member in spec]
         if isinstance(spec, str) and spec.partition(":")[0].strip() in self.spec.agents:
             duel_agent: Any = resolve(spec, self.briefing())
             return duel_agent.attacker.agent

@@ -12,7 +12,8 @@ from plygym.envs.compiled.bits import Array, has, i64, u64
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import fill, mark_equal
 from plygym.envs.compiled.rng import randint
-from plygym.envs.core.state import End, Rules, declare, forfeit, state_dtype
+from plygym.envs.core.rules import Rules
+from plygym.envs.core.state import End, declare, forfeit, state_dtype
 from plygym.envs.games.battleship import rules as battle
 from plygym.envs.games.battleship.placement_phase import (
     PlacingSea,
@@ -141,4 +142,4 @@ def opening(duel: Duel) -> int:
             return action
 
 
-RULES = Rules(start, is_legal, apply, on_illegal, mask, observe, opening)
+RULES = Rules(start, is_legal, apply, observe, on_illegal=on_illegal, mask=mask, opening=opening)

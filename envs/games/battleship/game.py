@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from plygym.envs.compiled.bits import Array
-from plygym.envs.compiled.jit import state_kernel
-from plygym.envs.core.errors import InputError
+from plygym.envs.compiled.jit import kernel
 from plygym.envs.core.game import Game, Layout, Record
-from plygym.envs.core.notation import cell_names, parse_cell
+from plygym.envs.core.notation import parse_cell
 from plygym.envs.core.options import Options, check_ints, option
+from plygym.envs.errors import InputError
 from plygym.envs.games.battleship import drawing
 from plygym.envs.games.battleship.placement import UNIFORM, attempt
 from plygym.envs.games.battleship.positions import read_position, write_position
@@ -58,7 +58,7 @@ class BattleshipOptions(FleetOptions):
     miss_reward: float = option(-1.0, "the reward for any other shot")
 
 
-@state_kernel
+@kernel
 def _fits(states: Array, prior: int) -> bool:
     """Whether a prior finds layouts often enough that no reset will stall."""
     sea, layouts, work = states[0], 0, 0
@@ -85,7 +85,7 @@ class Battleship(Game):
     options_type = BattleshipOptions
     rules = RULES
     untold_options = ("placement", "hit_reward", "miss_reward")
-    reports_waste = True
+    reports_waste = turns_freely = True
     dwindling_planes = (Mark.UNKNOWN,)
     position = staticmethod(write_position)
     text = staticmethod(drawing.text)
@@ -132,9 +132,6 @@ class Battleship(Game):
 
     def read_position(self, text: str, states: Array) -> None:
         read_position(text, states, 0)
-
-    def legal_moves(self, states: Array, mask: Array) -> list[str]:
-        return cell_names(mask, self.options.columns)
 
     def parse_move(self, states: Array, text: str) -> list[int]:
         return [parse_cell(text, self.options.rows, self.options.columns)]

@@ -6,16 +6,16 @@ from collections import Counter
 import numpy as np
 
 from plygym.envs.compiled.bits import Array
-from plygym.envs.compiled.jit import state_kernel
-from plygym.envs.core.errors import InputError
+from plygym.envs.compiled.jit import kernel
 from plygym.envs.core.game import Record
 from plygym.envs.core.notation import cell_name, grid_lines, read_grid, write_grid
 from plygym.envs.core.state import End
+from plygym.envs.errors import InputError
 from plygym.envs.games.battleship.rules import fire, launch
 from plygym.envs.games.battleship.sea import WATER, Mark
 
 
-@state_kernel
+@kernel
 def replay(states: Array, slot: int, shots: Array) -> None:
     sea = states[slot]
     launch(sea, sea.ships)

@@ -6,8 +6,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from plygym.envs.core.errors import InputError, unknown
 from plygym.envs.core.options import check_float
+from plygym.envs.errors import InputError, unknown
 from plygym.envs.games.battleship.sea import MOST_PRIORS, PLACEMENTS
 
 LEAN = len(PLACEMENTS)

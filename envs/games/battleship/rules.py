@@ -3,7 +3,8 @@
 from plygym.envs.compiled.bits import Array, i64
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import fill, mark_equal
-from plygym.envs.core.state import End, Rules
+from plygym.envs.core.rules import Rules
+from plygym.envs.core.state import End
 from plygym.envs.games.battleship.placement import place_fleet
 from plygym.envs.games.battleship.sea import MARKS, WATER, Mark, Sea, hull_of
 
@@ -95,11 +96,6 @@ def apply(sea: Sea, cell: int) -> None:
 
 
 @rule
-def on_illegal(sea: Sea) -> None:
-    pass
-
-
-@rule
 def mask(sea: Sea, legal: Array) -> None:
     mark_equal(legal, sea.seen, Mark.UNKNOWN.value)
 
@@ -113,4 +109,4 @@ def observe(sea: Sea, player: int, planes: Array) -> None:
         fill(planes[MARKS + kind], sea.afloat[kind])
 
 
-RULES = Rules(start, is_legal, apply, on_illegal, mask, observe)
+RULES = Rules(start, is_legal, apply, observe, mask=mask)

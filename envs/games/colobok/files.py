@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.options import read_text
+from plygym.envs.errors import InputError
 from plygym.envs.games.colobok.maze import LONGEST_SIDE, MOST_MONSTERS
 
 WALL, FLOOR, COLOBOK, TREASURE, MONSTERS = "X", ".", "O", "$", "#@*"

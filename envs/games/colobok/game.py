@@ -3,16 +3,16 @@
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from plygym.envs.compiled.bits import Array
-from plygym.envs.compiled.jit import state_kernel
-from plygym.envs.core.errors import InputError
+from plygym.envs.compiled.jit import kernel
 from plygym.envs.core.game import Cell, Game, Layout, Record
 from plygym.envs.core.options import Options, check_int, check_ints, one_of, option
 from plygym.envs.core.state import HEADER, End
+from plygym.envs.errors import InputError
 from plygym.envs.games.colobok import files
 from plygym.envs.games.colobok.files import (
     COLOBOK,
@@ -24,7 +24,7 @@ from plygym.envs.games.colobok.files import (
     Level,
 )
 from plygym.envs.games.colobok.maze import FAR, LONGEST_SIDE, maze_dtype, measure_from, monster
-from plygym.envs.games.colobok.rules import PLANES, RULES
+from plygym.envs.games.colobok.rules import PLANES, RULES, Plane
 
 if TYPE_CHECKING:
     from plygym.envs.rendering.canvas import Canvas
@@ -83,7 +83,7 @@ class ColobokOptions(Options):
         )
 
 
-@state_kernel
+@kernel
 def _measure(states: Array) -> None:
     measure_from(states[0], states[0].treasure, states[0].distance)
 
@@ -101,6 +101,9 @@ class Colobok(Game):
     # An agent reads the maze from its observations, and needs no file.
     untold_options = ("level", "campaign", "step_reward", "timeout_loses")
     transferable_options = ("rows", "columns", "monsters", "chances")
+    path_options = ("level", "campaign")
+    move_keys: ClassVar = {"wait": "space"} | {heading: heading for heading in HEADINGS}
+    has_codes = True
 
     def layout(self) -> Layout:
         options = self.options
@@ -186,6 +189,34 @@ class Colobok(Game):
 
     def read_position(self, text: str, states: Array) -> None:
         self._load(files.parse_position(text, self.size[1]), states)
+
+    def restore(self, observations: Array, states: Array) -> None:
+        """The count of steps begins again."""
+        if self.options.view:
+            super().restore(observations, states)
+        for slot, planes in enumerate(observations):
+            kinds, headings = planes[Plane.KINDS :][:3], planes[Plane.HEADINGS :][:4].argmax(axis=0)
+            marks = [*kinds, planes[Plane.COLOBOK], planes[Plane.TREASURE], planes[Plane.WALL]]
+            grid = np.select(np.array(marks, np.bool_), [*MONSTERS, COLOBOK, TREASURE, WALL], FLOOR)
+            chances = int(planes[Plane.CHANCES, 0, 0]), int(planes[Plane.CHANCES + 1, 0, 0])
+            level = Level(grid, chances, tuple(headings[kinds.any(axis=0)].tolist()))
+            self._load(files.parse_level(str(level)), states[slot:][:1])
+
+    @classmethod
+    def options_to_play(cls, given: dict[str, Any]) -> dict[str, Any]:
+        is_generated = given.keys() & {"rows", "columns", "monsters"}
+        return given if is_generated else {"level": 1} | given
+
+    def next_level(self, given: dict[str, Any]) -> dict[str, Any] | None:
+        level, campaign = self.options.level, self.options.campaign or "default"
+        has_more = isinstance(level, int) and level < len(
+            ColobokOptions(campaign=campaign).levels()
+        )
+        return given | {"level": level + 1} if has_more else None
+
+    def heading(self) -> str:
+        level = self.options.level
+        return self.spec.name + f", level {level}" * isinstance(level, int)
 
     def legal_moves(self, states: Array, mask: Array) -> list[str]:
         return [move for move, legal in zip(_MOVES, mask, strict=True) if legal]

@@ -7,7 +7,8 @@ import numpy as np
 from plygym.envs.compiled.bits import Array, i64, quotient
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import LANES, equal, fill, mark_equal, spread
-from plygym.envs.core.state import End, Rules
+from plygym.envs.core.rules import Rules
+from plygym.envs.core.state import End, finish
 from plygym.envs.games.colobok.generator import generate
 from plygym.envs.games.colobok.maze import WAIT, Maze, ahead, has_monster, move_monsters, unpack
 
@@ -45,7 +46,7 @@ def apply(maze: Maze, action: int) -> None:
     maze.colobok, maze.steps = ahead(maze, maze.colobok, action), maze.steps + 1
     maze.reward[0] += maze.step_reward * (before - maze.distance[maze.colobok])
     if maze.colobok == maze.treasure:
-        maze.end, maze.score[0] = End.TERMINATED, 1
+        finish(maze, 1)
         maze.reward[0] += 1
         return
     if not (maze.frozen or has_monster(monsters, maze.colobok)):
@@ -61,12 +62,6 @@ def apply(maze: Maze, action: int) -> None:
 @rule
 def on_illegal(maze: Maze) -> None:
     apply(maze, WAIT)
-
-
-@rule
-def mask(maze: Maze, legal: Array) -> None:
-    for action in range(WAIT + 1):
-        legal[action] = is_legal(maze, action)
 
 
 @rule
@@ -127,4 +122,4 @@ def observe(maze: Maze, player: int, planes: Array) -> None:
         fill(planes[Plane.CHANCES.value + kind], maze.chances[kind])
 
 
-RULES = Rules(start, is_legal, apply, on_illegal, mask, observe)
+RULES = Rules(start, is_legal, apply, observe, on_illegal=on_illegal)

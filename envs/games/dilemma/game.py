@@ -2,14 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.game import Game, Layout, Record
 from plygym.envs.core.options import Options, check_float, option
+from plygym.envs.errors import InputError
 from plygym.envs.games.dilemma.rules import (
     COOPERATE,
     DEFECT,
@@ -64,6 +64,7 @@ class Dilemma(Game):
     rules = RULES
     transferable_options = ("rounds", "noise", "end_probability")
     dwindling_planes = (UNPLAYED,)
+    move_keys: ClassVar = {"cooperate": "c", "defect": "d"}
 
     def layout(self) -> Layout:
         return Layout(DTYPE, 1, self.options.memory, (1,) * (UNPLAYED + 1), 2)

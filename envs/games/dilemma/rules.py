@@ -11,7 +11,8 @@ import numpy as np
 from plygym.envs.compiled.bits import ONE, ZERO, Array, i64
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.rng import randint, uniform
-from plygym.envs.core.state import End, Rules, state_dtype
+from plygym.envs.core.rules import Rules
+from plygym.envs.core.state import End, state_dtype
 
 Match = Any  # One record of `DTYPE`, in compiled code.
 
@@ -69,11 +70,6 @@ def apply(match: Match, choice: int) -> None:
 
 
 @rule
-def on_illegal(match: Match) -> None:
-    pass
-
-
-@rule
 def mask(match: Match, legal: Array) -> None:
     legal[COOPERATE] = legal[DEFECT] = 1
 
@@ -94,4 +90,4 @@ def opening(match: Match) -> int:
     return randint(match, 2)
 
 
-RULES = Rules(start, is_legal, apply, on_illegal, mask, observe, opening)
+RULES = Rules(start, is_legal, apply, observe, mask=mask, opening=opening)

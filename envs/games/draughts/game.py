@@ -6,16 +6,10 @@ import numpy as np
 
 from plygym.envs.compiled.bits import Array
 from plygym.envs.core.game import Cell, Game, Layout, Record
-from plygym.envs.core.notation import cell_of, labelled_grid, status
-from plygym.envs.core.options import Options
+from plygym.envs.core.notation import cell_of
 from plygym.envs.games.draughts import notation
-from plygym.envs.games.draughts.rules import (
-    DTYPE,
-    MOST_QUIET_PLIES,
-    REPETITIONS,
-    RULES,
-    SEARCH_RULES,
-)
+from plygym.envs.games.draughts.rules import DTYPE, MOST_QUIET_PLIES, REPETITIONS, RULES
+from plygym.envs.rendering.text import labelled_grid, status
 
 if TYPE_CHECKING:
     from plygym.envs.rendering.canvas import Canvas
@@ -28,9 +22,7 @@ def _status(record: Record) -> str:
 
 
 class Draughts(Game):
-    options_type = Options
     rules = RULES
-    search_rules = SEARCH_RULES
     dwindling_planes = (0, 1, 2, 3)  # The pieces.
     russian: ClassVar[bool] = True
     giveaway: ClassVar[bool] = False

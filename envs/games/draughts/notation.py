@@ -11,8 +11,8 @@ import numpy as np
 
 from plygym.envs.compiled.bits import Array, bits_of, grid_of, lowest
 from plygym.envs.compiled.jit import kernel
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.game import Record
+from plygym.envs.errors import InputError
 from plygym.envs.games.draughts.rules import actions, apply, begin_turn, trace_back
 
 _NAMES = [f"{file}{rank}" for rank in range(8, 0, -1) for file in "abcdefgh"]

@@ -24,7 +24,8 @@ from plygym.envs.compiled.bits import (
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import fill, read_board, write_board
 from plygym.envs.compiled.rng import Stream, hash_on, mix, randint
-from plygym.envs.core.state import NOBODY, Rules, SearchRules, declare, forfeit, state_dtype
+from plygym.envs.core.rules import Rules
+from plygym.envs.core.state import NOBODY, declare, state_dtype
 from plygym.envs.games.draughts.moves import DARK, LAST_ROW, captures, plain_moves, step
 
 Board = Any  # One record of `DTYPE`, in compiled code.
@@ -186,11 +187,6 @@ def any_action(board: Board, stream: Stream) -> int:
 
 
 @rule
-def opening(board: Board) -> int:
-    return any_action(board, board)
-
-
-@rule
 def restore(board: Board, planes: Array) -> None:
     """An observation tells how often this position has stood, but not the others before it."""
     board.own = (read_board(planes[0]) | read_board(planes[1])) & DARK
@@ -201,7 +197,8 @@ def restore(board: Board, planes: Array) -> None:
     board.quiet = max(0, min(planes[6, 0], board.draw_plies))
     board.doubled = ZERO
     for ply in range(board.quiet):
-        stood = ply == board.quiet - 2 and planes[7, 0] > 1
+        ago = board.quiet - ply
+        stood = ago % 2 == 0 and ago < 2 * planes[7, 0]
         board.past[ply] = _position_key(board) if stood else ZERO
     begin_turn(board)
 
@@ -215,5 +212,14 @@ def key(board: Board) -> Bits:
     return hash_on(past, board.player + 2 * board.quiet)
 
 
-RULES = Rules(start, is_legal, apply, forfeit, mask, observe, opening)
-SEARCH_RULES = SearchRules(actions, any_action, restore, key)
+RULES = Rules(
+    start,
+    is_legal,
+    apply,
+    observe,
+    restore,
+    mask=mask,
+    actions=actions,
+    any_action=any_action,
+    key=key,
+)

@@ -6,27 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from plygym.envs.compiled.bits import Array
-from plygym.envs.compiled.jit import state_kernel
-from plygym.envs.core.errors import InputError
+from plygym.envs.compiled.jit import kernel
 from plygym.envs.core.game import Game, Layout, Record
-from plygym.envs.core.notation import (
-    cell_names,
-    labelled_grid,
-    parse_cell,
-    read_stones,
-    status,
-    write_grid,
-)
+from plygym.envs.core.notation import parse_cell, read_stones, write_grid
 from plygym.envs.core.options import Options, option
-from plygym.envs.games.gomoku.rules import (
-    EMPTY,
-    LONGEST_SIDE,
-    RULES,
-    SEARCH_RULES,
-    board_dtype,
-    put,
-    start,
-)
+from plygym.envs.errors import InputError
+from plygym.envs.games.gomoku.rules import EMPTY, LONGEST_SIDE, RULES, board_dtype, put, start
+from plygym.envs.rendering.text import labelled_grid, status
 
 if TYPE_CHECKING:
     from plygym.envs.rendering.canvas import Canvas
@@ -46,7 +32,7 @@ class GomokuOptions(Options):
             raise InputError(f"no line of {self.connect} fits on {self.rows}x{self.columns}")
 
 
-@state_kernel
+@kernel
 def _set_up(states: Array, cells: Array) -> bool:
     """Put down the stones of a position, and return whether its game is over."""
     board, won = states[0], False
@@ -61,16 +47,12 @@ class Gomoku(Game):
     options: GomokuOptions
     options_type = GomokuOptions
     rules = RULES
-    search_rules = SEARCH_RULES
+    turns_freely = True
     dwindling_planes = (2,)  # The empty cells.
 
     def layout(self) -> Layout:
         rows, columns = self.options.rows, self.options.columns
         return Layout(board_dtype(rows, columns), rows, columns, (1, 1, 1), rows * columns)
-
-    def configure(self, record: Record) -> None:
-        for name, value in vars(self.options).items():
-            record[name] = value
 
     def _grid(self, record: Record) -> Array:
         return np.asarray(record["cells"][: self.actions].reshape(self.shape[1:]))
@@ -90,9 +72,6 @@ class Gomoku(Game):
             )
         states["player"] = player
         states["end"] = _set_up(states, np.select([crosses, noughts], [0, 1], EMPTY).ravel())
-
-    def legal_moves(self, states: Array, mask: Array) -> list[str]:
-        return cell_names(mask, self.options.columns)
 
     def parse_move(self, states: Array, text: str) -> list[int]:
         cell = parse_cell(text, self.options.rows, self.options.columns)

@@ -8,7 +8,8 @@ from plygym.envs.compiled.bits import ZERO, Array, Bits, bit, i64, list_bits, qu
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import LANES, equal, fill, mark_equal
 from plygym.envs.compiled.rng import Stream, hash_on, randint
-from plygym.envs.core.state import NOBODY, Rules, SearchRules, declare, forfeit, state_dtype
+from plygym.envs.core.rules import Rules
+from plygym.envs.core.state import NOBODY, declare, state_dtype
 
 Board = Any  # One record of `board_dtype`, in compiled code.
 
@@ -140,9 +141,14 @@ def opening(board: Board) -> int:
 @rule
 def restore(board: Board, planes: Array) -> None:
     start(board)
+    winner = NOBODY
     for cell in range(planes.shape[1]):
         if planes[0, cell] or planes[1, cell]:
-            put(board, cell, 0 if planes[0, cell] else 1)
+            owner = 0 if planes[0, cell] else 1
+            if put(board, cell, owner):
+                winner = owner
+    if winner != NOBODY or board.stones == planes.shape[1]:
+        declare(board, winner)
 
 
 @rule
@@ -153,5 +159,15 @@ def key(board: Board) -> Bits:
     return bits
 
 
-RULES = Rules(start, is_legal, apply, forfeit, mask, observe, opening)
-SEARCH_RULES = SearchRules(actions, any_action, restore, key)
+RULES = Rules(
+    start,
+    is_legal,
+    apply,
+    observe,
+    restore,
+    mask=mask,
+    actions=actions,
+    any_action=any_action,
+    opening=opening,
+    key=key,
+)

@@ -8,18 +8,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.game import Game, Layout, Record
-from plygym.envs.core.notation import (
-    cell_name,
-    cell_names,
-    grid_lines,
-    labelled_grid,
-    parse_cell,
-    read_grid,
-    write_grid,
-)
+from plygym.envs.core.notation import cell_name, grid_lines, parse_cell, read_grid, write_grid
 from plygym.envs.core.options import Options, option
+from plygym.envs.errors import InputError
 from plygym.envs.games.minesweeper.rules import (
     HIDDEN,
     LONGEST_SIDE,
@@ -28,6 +20,7 @@ from plygym.envs.games.minesweeper.rules import (
     RULES,
     field_dtype,
 )
+from plygym.envs.rendering.text import labelled_grid
 
 if TYPE_CHECKING:
     from plygym.envs.rendering.canvas import Canvas
@@ -65,9 +58,11 @@ class Minesweeper(Game):
     rules = RULES
     transferable_options = ("rows", "columns", "mines", "first_click")
     dwindling_planes = (HIDDEN,)
+    turns_freely = True
 
     def layout(self) -> Layout:
         rows, columns = self.options.rows, self.options.columns
+        self.flags = self.options.mines
         highs = (1,) * (HIDDEN + 1)
         return Layout(field_dtype(rows * columns), rows, columns, highs, rows * columns)
 
@@ -106,9 +101,6 @@ class Minesweeper(Game):
         record["safe_left"] = self.actions - self.options.mines - is_open.sum()
         record["laid"], record["exploded"], record["end"] = laid, NO_CELL, record["safe_left"] == 0
 
-    def legal_moves(self, states: Array, mask: Array) -> list[str]:
-        return cell_names(mask, self.options.columns)
-
     def parse_move(self, states: Array, text: str) -> list[int]:
         cell = parse_cell(text, self.options.rows, self.options.columns)
         if states["shown"][0, cell] != HIDDEN:
@@ -123,7 +115,13 @@ class Minesweeper(Game):
             return f"lost on {cell_name(record['exploded'], self.options.columns)}"
         return f"{record['mines']} mines, {record['safe_left']} cells to open"
 
-    def text(self, record: Record, flags: Collection[int] = ()) -> str:
+    def flaggable(self, observation: Array) -> Array:
+        return np.asarray(observation[HIDDEN] == 1)
+
+    def text(self, record: Record) -> str:
+        return self.flagged_text(record, ())
+
+    def flagged_text(self, record: Record, flags: Collection[int]) -> str:
         symbols = np.where(self._visible_mines(record), "*", _SYMBOLS[self._grid(record, "shown")])
         symbols.flat[[] if record["end"] else list(flags)] = "F"
         return f"{labelled_grid(symbols)}\n{self._status(record)}"

@@ -8,7 +8,8 @@ from plygym.envs.compiled.bits import Array, i64, quotient
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import fill, mark_equal
 from plygym.envs.compiled.rng import randint
-from plygym.envs.core.state import End, Rules, capacity, state_dtype
+from plygym.envs.core.rules import Rules
+from plygym.envs.core.state import End, capacity, finish, state_dtype
 
 Field = Any  # One record of `field_dtype`, in compiled code.
 
@@ -127,7 +128,7 @@ def apply(field: Field, cell: int) -> None:
     else:
         _open(field, cell)
         if field.safe_left == 0:
-            field.score[0], field.end = 1, End.TERMINATED
+            finish(field, 1)
             field.reward[0] += 1
     _spend_click(field)
 
@@ -144,4 +145,4 @@ def observe(field: Field, player: int, planes: Array) -> None:
         mark_equal(planes[shown], field.shown, shown)
 
 
-RULES = Rules(start, is_legal, apply, on_illegal, mask, observe)
+RULES = Rules(start, is_legal, apply, observe, on_illegal=on_illegal, mask=mask)

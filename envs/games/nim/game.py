@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.game import Cell, Game, Layout, Record
-from plygym.envs.core.notation import status
 from plygym.envs.core.options import Options, check_ints, option
-from plygym.envs.games.nim.rules import MOST_HEAPS, MOST_STONES, RULES, SEARCH_RULES, nim_dtype
+from plygym.envs.core.symmetry import Symmetry
+from plygym.envs.errors import InputError
+from plygym.envs.games.nim.rules import MOST_HEAPS, MOST_STONES, RULES, nim_dtype
+from plygym.envs.rendering.text import status
 
 if TYPE_CHECKING:
     from plygym.envs.rendering.canvas import Canvas
@@ -42,7 +43,6 @@ class Nim(Game):
     options: NimOptions
     options_type = NimOptions
     rules = RULES
-    search_rules = SEARCH_RULES
     dwindling_planes = (0,)  # The stones.
 
     def layout(self) -> Layout:
@@ -55,6 +55,14 @@ class Nim(Game):
         record["heaps"], record["largest"], record["misere"] = heaps, largest, self.options.misere
         record["fewest"][:heaps] = self.options.heaps or 3
         record["most"][:heaps] = self.options.heaps or 5
+
+    def symmetries(self) -> list[Symmetry]:
+        """The heaps in turn, forwards and backwards: for three heaps, every order."""
+        cells = np.arange(self.actions).reshape(self.shape[1:])
+        heaps = range(len(cells))
+        orders = (tuple(np.roll(heaps, shift)[::way]) for way in (1, -1) for shift in heaps)
+        turned = [cells[list(order)] for order in dict.fromkeys(orders)][1:]
+        return [Symmetry(each, np.argsort(each.ravel())) for each in turned]
 
     def position(self, record: Record) -> str:
         return "-".join(map(str, _stones(record)))

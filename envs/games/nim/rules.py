@@ -8,7 +8,8 @@ from plygym.envs.compiled.bits import ZERO, Array, Bits, i64, quotient
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import fill, mark_equal, total
 from plygym.envs.compiled.rng import Stream, hash_on, randint
-from plygym.envs.core.state import Rules, SearchRules, capacity, declare, forfeit, state_dtype
+from plygym.envs.core.rules import Rules
+from plygym.envs.core.state import capacity, declare, state_dtype
 
 Nim = Any  # One record of `nim_dtype`, in compiled code.
 
@@ -105,15 +106,21 @@ def any_action(nim: Nim, stream: Stream) -> int:
 
 
 @rule
-def opening(nim: Nim) -> int:
-    return any_action(nim, nim)
-
-
-@rule
 def restore(nim: Nim, planes: Array) -> None:
     for heap in range(i64(nim.heaps)):
         set_heap(nim, heap, total(planes[0, heap * i64(nim.largest) :][: i64(nim.largest)]))
+    if stones_left(nim) == 0:
+        declare(nim, 0 if nim.misere else 1)
 
 
-RULES = Rules(start, is_legal, apply, forfeit, mask, observe, opening)
-SEARCH_RULES = SearchRules(actions, any_action, restore, key)
+RULES = Rules(
+    start,
+    is_legal,
+    apply,
+    observe,
+    restore,
+    mask=mask,
+    actions=actions,
+    any_action=any_action,
+    key=key,
+)

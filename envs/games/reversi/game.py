@@ -1,16 +1,16 @@
 """Reversi's notation and drawing."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from plygym.envs.compiled.bits import Array, bits_of, grid_of
 from plygym.envs.compiled.jit import kernel
-from plygym.envs.core.errors import InputError
 from plygym.envs.core.game import Game, Layout, Record
-from plygym.envs.core.notation import cell_names, labelled_grid, parse_cell, read_stones, status
-from plygym.envs.core.options import Options
-from plygym.envs.games.reversi.rules import DTYPE, PASS, RULES, SEARCH_RULES, begin_turn
+from plygym.envs.core.notation import cell_names, parse_cell, read_stones
+from plygym.envs.errors import InputError
+from plygym.envs.games.reversi.rules import DTYPE, PASS, RULES, begin_turn
+from plygym.envs.rendering.text import labelled_grid, status
 
 if TYPE_CHECKING:
     from plygym.envs.rendering.canvas import Canvas
@@ -35,16 +35,13 @@ def _status(record: Record, names: tuple[str, str]) -> str:
 
 
 class Reversi(Game):
-    options_type = Options
     rules = RULES
-    search_rules = SEARCH_RULES
+    turns_freely = True
+    move_keys: ClassVar = {"pass": "p"}
     dwindling_planes = (2,)  # The empty cells.
 
     def layout(self) -> Layout:
         return Layout(DTYPE, 8, 8, (1, 1, 1), PASS + 1)
-
-    def configure(self, record: Record) -> None:
-        pass
 
     def position(self, record: Record) -> str:
         return f"{''.join(_symbols(record, '-').flat)} {'XO'[record['player']]}"

@@ -8,7 +8,8 @@ from plygym.envs.compiled.bits import ZERO, Array, Bits, bit, count, has, i64, l
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import read_board, write_board
 from plygym.envs.compiled.rng import Stream, hash_on, mix, randint
-from plygym.envs.core.state import NOBODY, Rules, SearchRules, declare, forfeit, state_dtype
+from plygym.envs.core.rules import Rules
+from plygym.envs.core.state import NOBODY, declare, state_dtype
 
 Board = Any  # One record of `DTYPE`, in compiled code.
 
@@ -115,11 +116,6 @@ def any_action(board: Board, stream: Stream) -> int:
 
 
 @rule
-def opening(board: Board) -> int:
-    return any_action(board, board)
-
-
-@rule
 def restore(board: Board, planes: Array) -> None:
     board.discs[0] = read_board(planes[0])
     board.discs[1] = read_board(planes[1]) & ~board.discs[0]
@@ -131,5 +127,14 @@ def key(board: Board) -> Bits:
     return hash_on(mix(board.discs[0]) ^ board.discs[1], board.player)
 
 
-RULES = Rules(start, is_legal, apply, forfeit, mask, observe, opening)
-SEARCH_RULES = SearchRules(actions, any_action, restore, key)
+RULES = Rules(
+    start,
+    is_legal,
+    apply,
+    observe,
+    restore,
+    mask=mask,
+    actions=actions,
+    any_action=any_action,
+    key=key,
+)

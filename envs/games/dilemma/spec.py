@@ -1,0 +1,49 @@
+"""What the registry knows of the prisoner's dilemma."""
+
+from plygym.envs.core.spec import Contest, GameSpec, Score, baselines
+from plygym.envs.games.presets import DENSE
+
+_STRATEGIES = {
+    **baselines(
+        "dilemma.strategies",
+        cooperator="Cooperator",
+        periodic="Periodic",
+        defector="Defector",
+        extort_2="Extort2",
+        win_stay_lose_shift="WinStayLoseShift",
+        tit_for_two_tats="TitForTwoTats",
+        generous_tit_for_tat="GenerousTitForTat",
+        grudger="Grudger",
+        tit_for_tat="TitForTat",
+    ),
+    **baselines("dilemma.analyser", analyser="Analyser"),
+}
+_LADDER = ("random", *_STRATEGIES)
+
+SPECS = [
+    GameSpec(
+        "prisoners-dilemma",
+        "plygym.envs.games.dilemma.game:Dilemma",
+        "Keep silent or inform, round after round",
+        players=2,
+        score=Score.PAYOFF,
+        simultaneous=True,
+        agents={
+            **_STRATEGIES,
+            **baselines("dilemma.strategies", memory_one="MemoryOne"),
+            **baselines("dilemma.bridge", axelrod="Axelrod"),
+        },
+        ladder=_LADDER,
+        episodes=2000,
+        preset={
+            **DENSE,
+            "steps": 4_000_000,
+            "channels": 64,
+            "gamma": 0.95,
+            "learning_rate": 1e-3,
+            "env": {"opponent": list(_LADDER)},
+        },
+        leaderboard=Contest({"against all": list(_LADDER)}, episodes=20_000),
+        games_a_thread=16_000,
+    )
+]

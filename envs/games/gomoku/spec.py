@@ -1,0 +1,50 @@
+"""What the registry knows of tic-tac-toe and five in a row."""
+
+from dataclasses import replace
+
+from plygym.envs.core.spec import Contest, GameSpec, against, baselines
+from plygym.envs.games.presets import BOARD_CONTEST, BOARD_GAME, EXACT_TD, SMALL_GAME
+
+_GOMOKU = GameSpec(
+    "gomoku",
+    "plygym.envs.games.gomoku.game:Gomoku",
+    "Five or more in a row on a board of 15x15",
+    players=2,
+    agents={
+        **baselines("gomoku.priority", priority="Priority", imaginary="Imaginary"),
+        **baselines("gomoku.threats", threats="Threats"),
+    },
+    ladder=("random", "priority:table=presentation", "priority", "imaginary", "threats"),
+    opening=2,
+    preset={
+        **BOARD_GAME,
+        "steps": 600_000,
+        "channels": 16,
+        "gamma": 0.9,
+        "env": {"opponent": "ladder", "opening": 2},
+    },
+    # Threats decide the game, so the values that it learns from must see the reply to a move.
+    td_preset={
+        "steps": 4_500_000,
+        "lookahead": 2,
+        "learning_rate": 0.03,
+        "gae_lambda": 0.7,
+        "exploration": 0.15,
+    },
+    heuristics="plygym.baselines.gomoku.heuristics:HEURISTICS",
+    ntuples="plygym.envs.games.gomoku.ntuples:design",
+    leaderboard=BOARD_CONTEST._replace(more_agents=("alphabeta:depth=4", "pretrained:depth=1")),
+)
+_TIC_TAC_TOE = replace(
+    _GOMOKU,
+    name="tic-tac-toe",
+    about="Three in a row on a board of 3x3",
+    ladder=("random", "mcts:simulations=30", "alphabeta:depth=9"),
+    defaults={"rows": 3, "columns": 3, "connect": 3},
+    episodes=2000,
+    opening=0,
+    preset={**SMALL_GAME, "steps": 400_000, "env": {"opponent": "ladder"}},
+    td_preset=EXACT_TD,
+    leaderboard=Contest(against("random", "alphabeta:depth=9")),
+)
+SPECS = [_TIC_TAC_TOE, _GOMOKU]

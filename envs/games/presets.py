@@ -1,0 +1,30 @@
+"""Settings that several games' specs share."""
+
+from plygym.envs.core.spec import Contest, against
+
+DENSE = {"network": "dense", "layers": 2, "envs": 512, "minibatch": 1024, "entropy": 0.01}
+
+# Few positions, each to be learned exactly: several passes, and entropy enough to try every move.
+SMALL_GAME = {
+    "network": "dense",
+    "layers": 2,
+    "channels": 256,
+    "envs": 256,
+    "epochs": 4,
+    "entropy": 0.15,
+    "gamma": 1.0,
+    "gae_lambda": 0.5,
+    "learning_rate": 2e-3,
+}
+BOARD_GAME = {"channels": 24, "entropy": 0.01, "gamma": 0.98, "gae_lambda": 0.9}
+
+# One table holds every position, so each value is simply backed up from the next.
+EXACT_TD = {
+    "steps": 1_000_000,
+    "gae_lambda": 0.0,
+    "learning_rate": 1.0,
+    "exploration": 0.5,
+    "depth": 1,
+}
+
+BOARD_CONTEST = Contest(against("random", "alphabeta:depth=4"), ("pretrained:depth=1",), 200)

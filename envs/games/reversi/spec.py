@@ -1,0 +1,35 @@
+"""What the registry knows of Reversi."""
+
+from plygym.envs.core.spec import GameSpec, baselines
+from plygym.envs.games.presets import BOARD_CONTEST, DENSE
+
+SPECS = [
+    GameSpec(
+        "reversi",
+        "plygym.envs.games.reversi.game:Reversi",
+        "Outflank the other side's discs, and end with the most",
+        players=2,
+        agents=baselines("reversi", greedy="Greedy", positional="Positional"),
+        ladder=(
+            "random",
+            "positional",
+            "alphabeta:depth=2",
+            "alphabeta:depth=4",
+            "alphabeta:nodes=50000",
+        ),
+        opening=4,
+        # Where a cell lies matters most here, and dense layers see four times as many games.
+        preset={
+            **DENSE,
+            "steps": 6_000_000,
+            "channels": 192,
+            "gamma": 1.0,
+            "gae_lambda": 0.85,
+            "learning_rate": 1.5e-3,
+            "env": {"opponent": ["random", "positional:epsilon=0.05"]},
+        },
+        heuristics="plygym.baselines.reversi:HEURISTICS",
+        ntuples="plygym.envs.games.reversi.ntuples:design",
+        leaderboard=BOARD_CONTEST,
+    )
+]
