@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 SOURCES := $(sort $(shell find app envs baselines arena agents -type f -not -path '*/__pycache__/*'))
 
-.PHONY: demo test test-slow test-integrations lint docs wheel benchmarks
+.PHONY: demo test test-slow test-integrations lint docs wheel lowest benchmarks
 
 demo: .venv/with-train .venv/linked  ## Train a Battleship agent and print it beside the baselines.
 	$(BIN)/python train.py battleship
@@ -32,6 +32,9 @@ docs: .venv/with-dev .venv/linked
 wheel: .venv/with-dev  ## Build the wheel, and try it outside the checkout with no extras.
 	bash .ci/wheel
 
+lowest: $(BIN)/python  ## Run the core at the lowest versions that it declares.
+	bash .ci/lowest
+
 benchmarks: .venv/with-dev .venv/with-bench .venv/linked
 	$(BIN)/python -m benchmarks $(ARGS)
 
@@ -41,7 +44,7 @@ $(BIN)/python:
 # Strict mode lets mypy, import-linter and editors find the package under its one import name.
 EDITABLE := --config-settings editable_mode=strict --editable
 
-.venv/with-%: setup.cfg constraints.txt | $(BIN)/python
+.venv/with-%: setup.cfg setup.py constraints.txt | $(BIN)/python
 	$(PIP) install --constraint constraints.txt $(EDITABLE) '.[$*]'
 	@echo $(SOURCES) > .venv/linked
 	@touch $@

@@ -135,7 +135,10 @@ def _play_out(states: States) -> list[States]:
             states = states.step(_any_legal(masks, generator))
         _require(np.isfinite(states.rewards), "a reward is not finite")
         scores = states._records["score"][states.terminated]
-        has_paid, has_scored = has_paid or bool(states.rewards.any()), has_scored or scores.any()
+        has_paid, has_scored = (
+            has_paid or bool(states.rewards.any()),
+            has_scored or bool(scores.any()),
+        )
         if game.spec.score is Score.POINTS and game.spec.is_board_game:
             _require(scores.sum(axis=1) == 1, "a game of two must end by declare(state, winner)")
         states = states[~(states.terminated | states.truncated)]
@@ -158,7 +161,7 @@ def _check_mask(states: States) -> None:
     game, mask = states.game, states.masks[0]
     actions = np.arange(0, game.actions, 1 + game.actions // _MOST_ACTIONS_TRIED)
     with _in("is_legal, apply or on_illegal"):
-        tried = States.copied(EnvConfig(game), states._records)[0 * actions].step(actions)._shown()
+        tried = States.copied(EnvConfig(game), states._records)[0 * actions].step(actions)._report()
     _require(mask[actions] == ~(tried.illegal | tried.wasted), "mask and is_legal disagree")
 
 

@@ -9,7 +9,6 @@ from scipy import optimize
 
 from plygym.arena.evaluation import evaluate, match_config
 from plygym.arena.statistics import Array
-from plygym.envs.core.spec import Score
 from plygym.envs.errors import InputError
 from plygym.envs.registry import find_game
 from plygym.envs.resolver import resolve
@@ -76,8 +75,8 @@ def payoff_matrix(
     Each side is a list of specs, or a mapping from names to specs. An attacker is any agent, and a
     placement anything that the option `placement` takes.
     """
-    if find_game(env_id)[0].score is not Score.SHOTS:
-        raise InputError(f"a payoff matrix is for Battleship, not {env_id}")
+    if not hasattr(find_game(env_id)[0].kind.options_type, "placement"):
+        raise InputError(f"a payoff matrix is for a game with placements, not {env_id}")
     attacks, hides = (_named(specs) for specs in (attackers, placements))
     options = [{**(env_kwargs or {}), "placement": placement} for placement in hides.values()]
     # A mistake in the last of either must not cost a long wait.

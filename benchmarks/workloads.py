@@ -1,6 +1,7 @@
 """Whole jobs: on two threads beside one, and at ten times their size."""
 
 import os
+import statistics
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -72,7 +73,8 @@ def threads() -> None:
             Stepper(gym.make_vec(latest(game), 16_384, opponent=opponent, threads=n))
             for n in (1, 2)
         ]
-        one, two = (1000 * each.microseconds() for each in steppers)
+        rounds = [[1000 * each.microseconds() for each in steppers] for _ in range(3)]
+        one, two = map(statistics.median, zip(*rounds, strict=True))
         print_row(game + f" against `{opponent}`" * bool(opponent), one, two, one / two)
     os.sched_setaffinity(0, pinned)
 

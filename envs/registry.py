@@ -13,7 +13,16 @@ from plygym.envs.core.spec import GameSpec, loaded
 from plygym.envs.errors import InputError, unknown
 from plygym.envs.plugins import load_plugins
 
-_FOLDERS = "battleship", "minesweeper", "nim", "gomoku", "reversi", "draughts", "dilemma", "colobok"
+_FOLDERS = (
+    "battleship",
+    "minesweeper",
+    "nim",
+    "gomoku",
+    "reversi",
+    "draughts",
+    "dilemma",
+    "colobok",
+)
 
 SINGLE_ENV = "plygym.envs.adapters.single:GameEnv"
 AEC_ENV = "plygym.envs.adapters.aec:GameAECEnv"

@@ -12,6 +12,7 @@ from plygym.envs.core.options import parse_pairs
 from plygym.envs.core.pool import Pool
 from plygym.envs.core.sharing import share
 from plygym.envs.errors import InputError, import_extra, unknown
+from plygym.envs.plugins import load_plugins
 from plygym.envs.registry import GAMES, agent_factory, agent_names
 
 
@@ -24,6 +25,9 @@ def resolve(spec: AgentSpec, briefing: Briefing) -> Agent:
         return Pool([resolve(member, briefing) for member in spec])
     if isinstance(spec, str):
         name, _, options = spec.partition(":")
+        is_known = name.strip() in (*agent_names(briefing.game), "pretrained", "pretrained-ppo")
+        if not is_known and not os.path.exists(name):
+            load_plugins()
         if name.strip() in agent_names(briefing.game):
             return _build(name.strip(), _options(options), briefing)
     if isinstance(spec, str | os.PathLike):

@@ -33,3 +33,11 @@ def test_every_game_has_its_tables_and_they_are_up_to_date():
         any(f"| `{game_spec.id}` | `{name}` |" in page for page in pages)
         for name, game_spec in GAMES.items()
     )
+
+
+def test_the_page_on_adding_a_game_quotes_the_example():
+    page = (ROOT / "docs/adding-a-game.md").read_text(encoding="utf-8")
+    quotes = re.findall(r"```py\n(.*?)```", page, re.DOTALL)
+    source = (ROOT / "examples/connect_four/connect_four/__init__.py").read_text()
+    assert len(quotes) > 3
+    assert all(quote in source for quote in quotes)

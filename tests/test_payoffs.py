@@ -44,7 +44,7 @@ def test_a_matrix_over_agents_and_placements_of_ones_own():
     [
         (("density", ["edges"]), "lists of one or more"),
         ((["density"], ["edges", "corner"]), "unknown placement 'corner'"),
-        ((["random"], ["edges"], 10, 0, "nim"), "for Battleship"),
+        ((["random"], ["edges"], 10, 0, "nim"), "a game with placements"),
     ],
 )
 def test_bad_arguments_name_their_fault(arguments, cause):

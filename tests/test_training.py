@@ -274,7 +274,8 @@ def test_a_symmetric_agent_plays_a_turned_board_in_the_turned_way(tmp_path):
     train(tmp_path, "minesweeper", {"steps": 1, "symmetric": True, "env": options})
     agent = plygym.make_agent(tmp_path, make("minesweeper", **options)).agent
     boards = np.random.default_rng(0).integers(0, 2, (3, 10, 4, 7), np.int8)
-    turned = agent.logits(np.rot90(boards, axes=(2, 3)).copy()).reshape(3, 7, 4)
+    upright = plygym.make_agent(tmp_path, make("minesweeper", rows=7, columns=4, mines=4)).agent
+    turned = upright.logits(np.rot90(boards, axes=(2, 3)).copy()).reshape(3, 7, 4)
     assert turned == pytest.approx(
         np.rot90(agent.logits(boards).reshape(3, 4, 7), axes=(1, 2)), abs=1e-5
     )

@@ -56,7 +56,7 @@ def test_td_repeats_by_seed_resumes_and_meets_every_rung(cli, tmp_path):
 
 @kernel
 def _value(tables):
-    return summed(tables, look(tables, 0), tables.game_specs[0])
+    return summed(tables, look(tables, 0), tables.entries[0])
 
 
 @pytest.mark.parametrize(

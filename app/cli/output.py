@@ -60,7 +60,7 @@ def progress_bar() -> Iterator[Progress]:
     with Progress(
         *columns,
         TimeRemainingColumn(),
-        console=Console(stderr=True),
+        console=Console(stderr=True, quiet=not sys.stderr.isatty()),
         transient=True,
         disable=not sys.stderr.isatty(),
     ) as progress:

@@ -59,9 +59,7 @@ class Match:
             if spec is not None:
                 self._mind(seat, spec)
             elif seat and self._has_attacker:
-                raise InputError(
-                    "the attacker must be an agent; two people can play battleship-duel"
-                )
+                raise InputError("the attacker must be an agent, not a person")
         self._replay(steps)
 
     def _mind(self, seat: int, spec: str) -> _Mind:

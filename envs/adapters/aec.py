@@ -10,7 +10,7 @@ from pettingzoo import AECEnv
 from plygym.envs.adapters.base import SingleEnvBase
 from plygym.envs.adapters.render import METADATA
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.kernels import Outcome
+from plygym.envs.core.kernels import Outcome, as_outcome
 from plygym.envs.core.state import NOBODY, End, is_terminal
 from plygym.envs.errors import InputError, unknown
 from plygym.envs.factory import make_config
@@ -85,12 +85,13 @@ class GameAECEnv(SingleEnvBase, AECEnv):  # type: ignore[misc]
             self._was_dead_step(action)
             return
         observation, mask, outcome = self._play(action)
+        reward_0, reward_1, player, end, _, wasted = outcome
         if self.game.reports_waste:
-            self.infos[self.agent_selection] = {"illegal": False, "wasted": outcome.wasted}
-        if outcome.reward_0 or outcome.reward_1 or outcome.end or self._owed:
-            self._settle(outcome)
+            self.infos[self.agent_selection] = {"illegal": False, "wasted": wasted}
+        if reward_0 or reward_1 or end or self._owed:
+            self._settle(as_outcome(outcome))
         self._next_view = {"observation": observation, "action_mask": mask}
-        self.agent_selection = AGENTS[outcome.player]
+        self.agent_selection = AGENTS[player]
 
     def _settle(self, outcome: Outcome) -> None:
         """The accounts of a step that pays, ends the game, or follows one that paid."""

@@ -11,7 +11,7 @@ from plygym.envs.adapters.view import GameView
 from plygym.envs.compiled.bits import Array
 from plygym.envs.core.config import EnvConfig, read_position, reset_options
 from plygym.envs.core.engine import Turn, Whereabouts
-from plygym.envs.core.kernels import MOVER, Outcome, as_outcome
+from plygym.envs.core.kernels import MOVER
 from plygym.envs.core.seeds import checked_seed, fold
 from plygym.envs.core.state import NOBODY
 from plygym.envs.errors import InputError
@@ -23,6 +23,7 @@ class SingleEnvBase(GameView):
 
     def __init__(self, config: EnvConfig, render_mode: str | None) -> None:
         super().__init__(make_batch(config, 1), 0, checked_mode(render_mode))
+        self._strict = config.strict
         self._watched = self.render_mode == "human"
         self._started = self._playing = False
 
@@ -69,25 +70,30 @@ class SingleEnvBase(GameView):
             raise InputError(f"action {number} is outside 0 to {self.game.actions - 1}")
         return number
 
-    def _play(self, action: Any) -> tuple[Array, Array, Outcome]:
-        """Play the caller's action and the opponent's replies, and show what follows."""
+    def _play(self, action: Any) -> tuple[Array, Array, Any]:
+        """Play the caller's action and the opponent's replies, and show what follows.
+
+        The last is an `Outcome`'s fields. Naming them would take a tenth of the step.
+        """
         if not self._playing:
             raise ResetNeeded("no game is in progress: call reset()")
         game, batch = self.game, self._batch
         if type(action) is not int or not 0 <= action < game.actions:
             action = self._checked(action)
-        if batch.config.strict:
+        if self._strict:
             batch.play(batch.slots, [action])
             observation, mask, outcome = self._show(MOVER)
         else:
             observation, mask = np.empty(game.shape, np.int8), np.empty(game.actions, np.int8)
-            outcome = as_outcome(batch.kernels.step_one(batch.states, action, observation, mask))
-        if batch.opponent is not None and outcome.player != self._seat:
+            outcome = batch.kernels.step_one(batch.states, action, observation, mask)
+        _, _, player, end, _, _ = outcome
+        if batch.opponent is not None and player != self._seat:
             self._playing = False  # If the opponent raises, the caller must not move for it.
-            if not outcome.end:  # The views are the opponent's, and nobody else will see them.
+            if not end:  # The views are the opponent's, and nobody else will see them.
                 batch.reply(Turn(batch.slots, observation[None], mask[None]))
             observation, mask, outcome = self._show(NOBODY)
+            end = outcome.end
         if self._watched:
             self.render()
-        self._playing = not outcome.end
+        self._playing = not end
         return observation, mask, outcome

@@ -7,7 +7,6 @@ import gymnasium as gym
 from plygym.envs.adapters.base import SingleEnvBase
 from plygym.envs.adapters.render import METADATA
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.kernels import Outcome
 from plygym.envs.core.seeds import checked_seed
 from plygym.envs.core.state import NOBODY, End, is_terminal
 from plygym.envs.factory import make_config
@@ -36,23 +35,21 @@ class GameEnv(SingleEnvBase, gym.Env[Array, Any]):
             super().reset(seed=checked_seed(seed))
         observation, mask, outcome = self._show(NOBODY)
         self._viewer = outcome.player
-        return observation, self._info(mask, outcome)
+        return observation, self._info(mask, outcome.illegal, outcome.wasted)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        observation, mask, outcome = self._play(action)
-        mover, end = self._viewer, outcome.end
-        if self._batch.opponent is None:
-            self._viewer = outcome.player
-        info = self._info(mask, outcome)
-        if end:
-            info["score"] = float(self._batch.states["score"][0, mover])
-        reward = outcome.reward_1 if mover else outcome.reward_0
+        observation, mask, (reward_0, reward_1, player, end, illegal, wasted) = self._play(action)
+        mover, self._viewer = self._viewer, player if self._seat == NOBODY else self._seat
+        reward, info = reward_1 if mover else reward_0, self._info(mask, illegal, wasted)
+        if not end:
+            return observation, reward, False, False, info
+        info["score"] = float(self._batch.states["score"][0, mover])
         return observation, reward, is_terminal(end), end == _TRUNCATED, info
 
-    def _info(self, mask: Array, outcome: Outcome) -> dict[str, Any]:
-        info: dict[str, Any] = {"action_mask": mask, "illegal": outcome.illegal}
+    def _info(self, mask: Array, illegal: bool, wasted: bool) -> dict[str, Any]:
+        info: dict[str, Any] = {"action_mask": mask, "illegal": illegal}
         if self.game.reports_waste:
-            info["wasted"] = outcome.wasted
+            info["wasted"] = wasted
         if self._two_players:
             info["player"] = self._viewer
         return info

@@ -116,7 +116,10 @@ class Game(ABC):
 
     def all_symmetries(self) -> list[Symmetry]:
         cells = np.arange(self.shape[1] * self.shape[2]).reshape(self.shape[1:])
-        others = [Symmetry(*map(np.array, each)) for each in self.symmetries()]
+        others = [
+            each._replace(cells=np.array(each.cells), actions=np.array(each.actions))
+            for each in self.symmetries()
+        ]
         return [Symmetry(cells, np.arange(self.actions)), *others]
 
     def observation(self, record: Record, player: int) -> Array:

@@ -37,7 +37,7 @@ class States:
     def __init__(self, config: EnvConfig, records: Array) -> None:
         self._config, self.game = config, config.game
         self._records = records
-        self._report: Report | None = None
+        self._views: dict[str, Array] = {}
 
     @classmethod
     def copied(cls, config: EnvConfig, records: Array) -> "States":
@@ -73,7 +73,7 @@ class States:
         if len(others) not in (1, len(rows)):
             raise InputError(f"{len(others)} states cannot replace {len(rows)}")
         as_bytes(self._records)[rows] = as_bytes(others._records)
-        self._report = None
+        self._views = {}
 
     def step(self, actions: Any) -> "States":
         """The games after an action in each. One that is over stays so, and pays nothing."""
@@ -83,23 +83,29 @@ class States:
         play(self._config, self.game.kernels.play, records, np.arange(len(self)), actions, True)
         return after
 
-    def _shown(self) -> Report:
-        if self._report is None:
-            kernels = self.game.kernels
-            report = Report(*[make() for make in report_makers(self.game, len(self))])
-            kernels.report(self._records.view(kernels.dtype), np.arange(len(self)), *report)
-            self._report = report
-        return self._report
+    def _report(self) -> Report:
+        """All that an env would tell of each game, in new arrays."""
+        kernels = self.game.kernels
+        report = Report(*[make() for make in report_makers(self.game, len(self))])
+        kernels.report(self._records.view(kernels.dtype), np.arange(len(self)), *report)
+        return report
+
+    def _take(self, name: str) -> Array:
+        """One pass makes both views. Each is given out once, so the caller may write to it."""
+        if name not in self._views:
+            report = self._report()
+            self._views = {"observations": report.observations, "masks": report.masks}
+        return self._views.pop(name)
 
     @property
     def observations(self) -> Array:
-        """int8 (games, planes, rows, columns)."""
-        return self._shown().observations
+        """A new int8 (games, planes, rows, columns) array."""
+        return self._take("observations")
 
     @property
     def masks(self) -> Array:
-        """int8 (games, actions)."""
-        return self._shown().masks
+        """A new int8 (games, actions) array."""
+        return self._take("masks")
 
     @property
     def players(self) -> Array:

@@ -8,10 +8,10 @@ import numpy as np
 from plygym.envs.errors import InputError
 
 Array = np.ndarray[Any, Any]
-Turn = tuple[bool, ...]
+BoardTurn = tuple[bool, ...]
 """Whether it flips the rows, whether it flips the columns, and whether it first transposes."""
 
-TURNS: list[Turn] = list(product((False, True), repeat=3))
+TURNS: list[BoardTurn] = list(product((False, True), repeat=3))
 
 
 class Symmetry(NamedTuple):
@@ -19,16 +19,19 @@ class Symmetry(NamedTuple):
     """For each cell of the turned board, the number of the cell that it shows."""
     actions: Array
     """For each action, the same action on the turned board."""
+    transposes: bool = False
+    """Whether the turned board has the rows' and the columns' numbers swapped."""
 
     def observations(self, observations: Any) -> Array:
         """The same positions, turned. The last two axes are the rows and the columns."""
         boards = np.asarray(observations)
-        if boards.shape[-2:] not in (self.cells.shape, self.cells.shape[::-1]):
-            raise InputError(f"observations must end in {self.cells.shape}, not be {boards.shape}")
+        shape = self.cells.shape[:: -1 if self.transposes else 1]
+        if boards.shape[-2:] != shape:
+            raise InputError(f"observations must end in {shape}, not be {boards.shape}")
         return np.take(boards.reshape(*boards.shape[:-2], self.cells.size), self.cells, axis=-1)
 
 
-def turned(row: Any, column: Any, turn: Turn, rows: int, columns: int) -> tuple[Any, Any]:
+def turned(row: Any, column: Any, turn: BoardTurn, rows: int, columns: int) -> tuple[Any, Any]:
     """Where a turn takes a cell, on a board that has these `rows` and `columns` after it."""
     flips_rows, flips_columns, transposes = turn
     row, column = (column, row) if transposes else (row, column)
@@ -48,5 +51,5 @@ def board_symmetries(rows: int, columns: int, actions: int, reshapes: bool) -> l
             places = turned(row, column, turn, *shape)
             targets = np.ravel_multi_index(places, shape).ravel()
             moved = np.concatenate([targets, np.arange(rows * columns, actions)])
-            found.append(Symmetry(np.argsort(targets).reshape(shape), moved))
+            found.append(Symmetry(np.argsort(targets).reshape(shape), moved, turn[2]))
     return found

@@ -63,6 +63,8 @@ def test_rows_are_copied_and_replaced(game_spec):
         clone[[1, 2]] = others[:2]
         assert same(clone.observations[1:3], others.observations[:2])
         assert states.positions() == texts
+    states.masks[:] = 0
+    assert states.masks.any()
     with pytest.raises(InputError, match="3 states cannot replace 2"):
         states[:2] = others[:3]
     with pytest.raises(InputError, match="same options"):

@@ -12,7 +12,7 @@ import plygym
 from plygym import InputError
 from plygym.envs.core.spec import Score
 from plygym.envs.registry import GAMES
-from tests.support import any_legal, pick, play_out, same
+from tests.support import any_legal, pick, same
 
 FOR_TWO = {name: game_spec for name, game_spec in GAMES.items() if game_spec.players == 2}
 two_players = pytest.mark.parametrize("game_spec", FOR_TWO.values(), ids=FOR_TWO)
@@ -105,9 +105,16 @@ def test_an_illegal_action_forfeits_from_either_seat(game_spec, seat):
     assert all(env.terminations.values())
     assert not any(env.truncations.values())
 
-    against = gym.make(game_spec.id, seat=0, opponent=lambda _, masks: masks.argmin(axis=1))
+    allowed = []
+
+    def cheat(_, masks):
+        allowed.append(masks.all())  # Where every action is legal, it must wait.
+        return masks.argmin(axis=1)
+
+    against = gym.make(game_spec.id, seat=0, opponent=cheat)
     against.reset(seed=seat)
-    (_, reward, terminated, _, info), *_ = play_out(against, 0)
+    while all(allowed):
+        _, reward, terminated, _, info = against.step(against.action_masks().argmax())
     assert (reward, terminated, info["illegal"]) == (1, True, False)
 
 
