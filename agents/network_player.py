@@ -11,7 +11,6 @@ from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.stopping import check_stop
 from plygym.envs.core.game import Game
 from plygym.envs.core.symmetry import Symmetry, board_symmetries
-from plygym.envs.errors import InputError
 from plygym.envs.sampling import Sampler
 
 _CELLS_AT_ONCE = 25_600  # So that the features stay in the processor's cache.
@@ -57,8 +56,6 @@ class NetworkPlayer:
 def player_for(network: Network, game: Game, settings: Settings) -> NetworkPlayer:
     """A run's network as it plays `game`."""
     symmetries = game.all_symmetries()[1:] if settings.symmetric else []
-    if settings.symmetric and not symmetries:
-        raise InputError(f"symmetric needs a game with symmetries, and {game.spec.name} has none")
     if symmetries and game.turns_freely and settings.network != "dense":
         # Convolutions take a board of any shape, so an oblong one can be transposed too.
         symmetries = board_symmetries(*game.shape[1:], game.actions, reshapes=True)[1:]

@@ -255,6 +255,11 @@ def test_a_save_of_format_1_opens(typing, tmp_path):
     assert "55 cells to open" in text
 
 
+def test_a_save_of_an_earlier_version_of_its_game_opens(typing):
+    path = ROOT / "tests/fixtures/save-format-1-colobok-v0.json"
+    assert "step 50: caught" in typing("colobok", [], "--load", path)
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

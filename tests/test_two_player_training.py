@@ -49,6 +49,8 @@ def test_td_repeats_by_seed_resumes_and_meets_every_rung(cli, tmp_path):
     assert [each["opponent"] for each in documents[0]["against"]] == list(GAMES["nim"].ladder)
     assert cli.json(*brief, "--resume", "--steps", 8000)["steps"] >= 8000
     assert "plays itself" in cli.refusal(*brief, "--opponent", "grundy")
+    with pytest.raises(InputError, match="takes no positions"):
+        train(tmp_path / "td", "tic-tac-toe", {"algo": "td", "env": {"positions": ["X../.../..."]}})
     assert "option 'width'" in cli.refusal("bench", "nim", "runs/nim-1:width=2")
     with pytest.raises(InputError, match="trained for heaps"):
         plygym.evaluate("nim", "runs/nim-1", 2, 0, {"heaps": [9, 9]})

@@ -77,6 +77,9 @@ def _model(settings: Settings, env: GameVecEnv, network: Network, **common: Any)
 class NetworkTrainer(Trainer):
     def prepare(self, saved: Checkpoint | None, device: str) -> None:
         _check_memory(self.run.settings, self.game)
+        if self.run.settings.symmetric and not saved and len(self.game.all_symmetries()) == 1:
+            name = self.game.spec.name
+            raise InputError(f"symmetric needs a game with symmetries, and {name} has none")
         self.device = checked_device(device)
         with isolated(self.seed, self.device):
             self._build(saved)

@@ -137,6 +137,8 @@ class TableTrainer(Trainer):
             raise InputError("algo td learns from its own play on the CPU: drop imitate and device")
         if self.run.env_options.get("opponent", "self") != "self":
             raise InputError("algo td plays itself, and takes no other opponent")
+        if self.run.env_options.get("positions") is not None:
+            raise InputError("algo td starts each game from the opening, and takes no positions")
         self.tables = build_tables(design, self.game.shape, self.game.shape)
         self.squares = np.full_like(self.tables.weights, _FIRST_SQUARES)
         if saved:
