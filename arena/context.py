@@ -1,4 +1,4 @@
-"""Where measurements run, and who hears of them. A whole study is held at one run_context."""
+"""Where measurements run, and who hears of them."""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence

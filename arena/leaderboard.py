@@ -47,9 +47,8 @@ def _rows(game_spec: GameSpec, contest: Contest, episodes: int, seed: int) -> It
             ]
         agent = resolve(name, match_config(game_spec.id, {}).game.briefing())
         with running_in(RunContext()):
-            evaluate(
-                game_spec.id, agent, 2, seed, conditions[-1]
-            )  # Its code may not be loaded yet.
+            # Its code may not be loaded yet.
+            evaluate(game_spec.id, agent, 2, seed, conditions[-1])
             timed = Timed(agent)
             evaluate(
                 game_spec.id,

@@ -57,9 +57,8 @@ class _Normalise:
         pass
 
     def __call__(self, inputs: Inputs, slots: Array) -> Inputs:
-        return by_key(
-            self.wrapper.normalize_obs(_joined(inputs))
-        )  # Its statistics stay as they are.
+        # The wrapper's statistics stay as they are.
+        return by_key(self.wrapper.normalize_obs(_joined(inputs)))
 
     def __deepcopy__(self, memo: object) -> "_Normalise":
         return self

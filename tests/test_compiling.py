@@ -144,3 +144,14 @@ def test_eight_cold_processes_each_compile_their_own_game_only_and_say_so(tmp_pa
     assert done[-1].stderr == ""
     modules = {path.name.partition(".")[0] for path in tmp_path.rglob("*.nbc")}
     assert modules == {"kernels", "base", "nim"}
+
+
+def test_old_code_is_cleared_and_nothing_else_in_its_folder(tmp_path):
+    (place := tmp_path / "plygym").mkdir()
+    old, notes = place / f"rules.step-{'a' * 16}-{'b' * 16}.nbc", place / "my-own-notes.txt"
+    for path in (old, notes):
+        path.touch()
+        os.utime(path, (0, 0))
+    code = "import gymnasium as gym, plygym; gym.make('plygym/Nim-v0').reset()"
+    python(code, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)})
+    assert (old.exists(), notes.exists()) == (False, True)

@@ -68,9 +68,8 @@ class DuelAgent(base.Baseline):
         self.battle = battle_of(briefing.options, placement=placement or "random")
         told = self.battle.briefing()
         self.attacker = AttackerAdapter(self.attack(told, **options), told)
-        self.options = replace(
-            self.options, epsilon=0.0
-        )  # It is the attack's, and not taken twice.
+        # Epsilon is the attack's, and not taken twice.
+        self.options = replace(self.options, epsilon=0.0)
         self.plans = np.zeros((0, sum(briefing.options["fleet"])), np.int16)
 
     def start(self, slots: Array, seeds: Array) -> None:

@@ -112,7 +112,8 @@ class KernelCache(NullCache):  # type: ignore[misc]
 def _clear_old(newest: Path) -> None:
     """Remove a kernel's earlier code, and any that nothing has used for long."""
     kernel = newest.name.rpartition("-")[0]
-    for path in newest.parent.iterdir():
+    # Only names of our form, since a folder called plygym may hold a user's files too.
+    for path in newest.parent.glob(f"*{('-' + '[0-9a-f]' * 16) * 2}.*"):
         with suppress(OSError):
             is_replaced = path.name.startswith(kernel) and path.stem != newest.stem
             if is_replaced or time.time() - path.stat().st_mtime > _DAYS_UNUSED * _DAY:

@@ -132,9 +132,8 @@ def test_masks_and_infos_tell_no_more_than_observations(game_spec):
             observation, _, *ends, info = env.step(int(info["action_mask"].argmax()))
             ended = any(ends)
     assert set(info) <= {"action_mask", "illegal", "wasted", "player", "score"}
-    assert (
-        repeats or game_spec.name == "colobok"
-    )  # Whose mazes are all different, and hide nothing.
+    # Colobok's mazes are all different, and hide nothing.
+    assert repeats or game_spec.name == "colobok"
 
 
 def test_no_first_action_loses_at_once(game_spec):
