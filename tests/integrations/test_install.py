@@ -9,8 +9,9 @@ from tests.support import ROOT
 
 EVERY_BASELINE = """
 import importlib.util, agents, envs, plygym
+from plygym.envs.registry import GAMES
 assert not importlib.util.find_spec("torch")
-for spec in plygym.GAMES.values():
+for spec in GAMES.values():
     for name in set(spec.agents) - {"axelrod"}:
         assert plygym.evaluate(spec.id, name, 2).illegal == 0
 print(plygym.evaluate(envs.LAKE, "chequered", 10).scores.mean())
