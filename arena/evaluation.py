@@ -107,9 +107,10 @@ def evaluate(
 def match_config(env_id: str, options: Mapping[str, Any]) -> EnvConfig:
     """The env as it is measured: a two-player game opens at random, and needs an opponent."""
     game_spec, registered = find_game(env_id)
-    is_posed = (registered | dict(options)).get("positions") is not None
+    options = {**registered, **options}
+    is_posed = options.get("positions") is not None
     opening = {"opening": game_spec.opening} if game_spec.players == 2 and not is_posed else {}
-    config = make_config(env_id, {**opening, **registered, **options})
+    config = make_config(env_id, {**opening, **options})
     if game_spec.players == 2 and config.opponent is None:
         raise InputError("an agent is measured against an opponent, so that cannot be None")
     return config

@@ -7,7 +7,7 @@ from typing import Any
 
 from plygym.arena.context import RunContext, running_in
 from plygym.arena.evaluation import evaluate, match_config
-from plygym.arena.reporting.tables import PROSE, Table
+from plygym.arena.reporting.tables import PROSE, TEXT_FORMS, Table
 from plygym.arena.statistics import interval
 from plygym.envs.compiled.bits import Array
 from plygym.envs.core.agent import Agent
@@ -87,7 +87,7 @@ def as_markdown(tables: list[Table], command: str) -> str:
         "[their commands](training.md#the-agents-that-ship) are beside their weights.",
     ]
     for table in tables:
-        sides = ["---" if form in ("", PROSE) else "--:" for form in table.columns.values()]
+        sides = ["---" if form in TEXT_FORMS else "--:" for form in table.columns.values()]
         rows = [
             list(table.columns),
             sides,

@@ -8,7 +8,7 @@ from typing import NamedTuple, TextIO
 from rich.cells import cell_len
 from rich.console import Console
 
-from plygym.arena.reporting.tables import PROSE, Table
+from plygym.arena.reporting.tables import PROSE, TEXT_FORMS, Table
 
 _GAP = 2
 _NARROWEST_PROSE = 24
@@ -101,4 +101,4 @@ def _lines(columns: list[_Column], width: int) -> list[str]:
 
 def _padded(text: str, column: _Column, width: int) -> str:
     padding = " " * (width - cell_len(text))
-    return text + padding if column.form in ("", PROSE) else padding + text
+    return text + padding if column.form in TEXT_FORMS else padding + text

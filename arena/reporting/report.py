@@ -10,7 +10,7 @@ from importlib.resources import files
 import jinja2
 
 from plygym.arena.reporting.plots import picture
-from plygym.arena.reporting.tables import Plot, Table
+from plygym.arena.reporting.tables import TEXT_FORMS, Plot, Table
 
 _PACKAGES = ("plygym", "gymnasium", "pettingzoo", "numpy", "numba", "scipy")
 
@@ -33,6 +33,7 @@ def page(
         title=title,
         command=command,
         tables=tables,
+        text_forms=TEXT_FORMS,
         picture=_picture,
         replay=replay and (replay[0], _address("gif", replay[1])),
         versions={"Python": platform.python_version()}

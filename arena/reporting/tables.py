@@ -6,6 +6,8 @@ from typing import Any
 
 PROSE = "<"
 """The format of text that may be wrapped at its spaces."""
+TEXT_FORMS = "", PROSE
+"""The formats of the columns that are set to the left."""
 
 
 @dataclass(frozen=True)

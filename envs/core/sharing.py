@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from plygym.envs.core.agent import Array
 from plygym.envs.errors import InputError
-
-Array = np.ndarray[Any, Any]
 
 _MOST_SLOTS = 1 << 20
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from plygym.envs.core.agent import Array
 from plygym.envs.errors import InputError
 
-Array = np.ndarray[Any, Any]
 BoardTurn = tuple[bool, ...]
 """Whether it flips the rows, whether it flips the columns, and whether it first transposes."""
 
