@@ -16,9 +16,10 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from plygym.agents import runs
-from plygym.agents.runs import INCOMING, LOGS, WEIGHTS, Checkpoint, Run
+from plygym.agents.runs import INCOMING, LOGS, WEIGHTS, Checkpoint, Run, Tensors
 from plygym.envs.core.files import DRAFTS, draft_of, move
 from plygym.envs.errors import InputError
+from plygym.envs.resolver import seed_folders
 
 CURVES = "curves.png"
 ITSELF = "."
@@ -38,11 +39,6 @@ def numbered_folders(root: Path, game: str) -> list[Path]:
     matches = (re.fullmatch(rf"{game}-([0-9]+)", path.name) for path in root.glob(f"{game}-*"))
     numbers = sorted(int(match[1]) for match in matches if match)
     return [root / f"{game}-{number}" for number in [*numbers, max(numbers, default=0) + 1]]
-
-
-def seed_folders(top: Path) -> list[Path]:
-    found = [each for each in top.glob("seed-*") if each.name[5:].isdecimal() and runs.is_run(each)]
-    return sorted(found, key=lambda folder: int(folder.name[5:]))
 
 
 def check_alike(seeds: Mapping[str, Run]) -> None:
@@ -209,15 +205,27 @@ def _renamed(draft: Path, folder: Path) -> bool:
 
 
 def export(source: Path, folder: Path, half: bool, overwrite: bool) -> None:
-    """Copy a run without what only training needs, and if `half` with 16 bits a weight."""
-    run, checkpoint = runs.read_whole(source)
+    """Copy a run, or a folder of seeds, without what only training needs."""
     if folder.resolve() == source.resolve():
         raise InputError("a run cannot be exported over itself")
-    weights = checkpoint.network
-    if half:
-        weights = {name: each.clip(-6e4, 6e4).astype(np.float16) for name, each in weights.items()}
-    light = replace(checkpoint, network=weights, optimizer={})
+    names = [each.name for each in seed_folders(source)] or [ITSELF]
+    stored = {name: runs.read_whole(source / name) for name in names}
+    planned = {name: run for name, (run, _) in stored.items()}
+    light = [
+        replace(each, network=_halved(each.network) if half else each.network, optimizer={})
+        for _, each in stored.values()
+    ]
     if folder.exists():
-        with created(folder, {ITSELF: run}, [light], overwrite, hint="--overwrite"):
+        with created(folder, planned, light, overwrite, hint="--overwrite"):
             return
-    _new_folder(folder, [(ITSELF, run, light)], None)
+    _new_folder(folder, zip(names, planned.values(), light, strict=True), None)
+
+
+def _halved(weights: Tensors) -> Tensors:
+    """With 16 bits a weight. A network's counts, flags and infinities stay as they are."""
+    return {
+        name: np.array(each.clip(-6e4, 6e4), np.float16)
+        if each.dtype.kind == "f" and np.isfinite(each).all()
+        else each
+        for name, each in weights.items()
+    }

@@ -1,14 +1,16 @@
 """A run's folder as an agent."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+from plygym.agents.algorithms.td import TdSettings
 from plygym.agents.runs import Checkpoint, Run, read_whole
+from plygym.agents.settings import NetworkSettings
 from plygym.envs.core.agent import Briefing
 from plygym.envs.core.game import Game
 from plygym.envs.core.options import Options
 from plygym.envs.errors import InputError, import_extra
-from plygym.envs.registry import GAMES, find_game
+from plygym.envs.registry import BUILT_IN_NETWORKS, GAMES, find_game
 
 
 def load_agent(folder: Path, briefing: Briefing, options: dict[str, Any]) -> Any:
@@ -19,12 +21,8 @@ def load_agent(folder: Path, briefing: Briefing, options: dict[str, Any]) -> Any
         raise InputError(
             f"the run in {folder} was trained for {game_spec.name}, not {briefing.game}"
         )
-    # Only what agents are told matters. The rest may name files that have moved since.
-    game = game_spec.build(
-        {key: value for key, value in run.env_options.items() if key in briefing.options}
-    )
-    load = _load_tables if run.settings.algo == "td" else _load_network
-    return load(folder, run, checkpoint, game, briefing, options)
+    load = _load_network if run.network_name else _load_tables
+    return load(folder, run, checkpoint, run.public_game(), briefing, options)
 
 
 def _check_options(folder: Path, game: Game, briefing: Briefing, *excused: str) -> None:
@@ -52,8 +50,8 @@ def _load_tables(
     fits = all(side <= most for side, most in zip(shape, game.shape, strict=True))
     _check_options(folder, game, briefing, *design.cropping_options * fits)
     tables = build_tables(design, game.shape, shape)
-    checkpoint.fill({"tables": tables.weights}, folder)
-    limits = {} if "nodes" in options else {"depth": run.settings.depth}
+    checkpoint.fill("tables", tables.weights, folder)
+    limits = {} if "nodes" in options else {"depth": cast(TdSettings, run.settings).depth}
     player: Any = TablePlayer(briefing, tables, **{**limits, **options})
     reach = f"{player.nodes:,} positions" if player.nodes else f"depth {player.depth}"
     player.about = f"n-tuple tables by TD, searching {reach}"
@@ -68,16 +66,17 @@ def _load_network(
     briefing: Briefing,
     options: dict[str, Any],
 ) -> Any:
-    networks = import_extra("plygym.agents.network", "train", "a trained network")
-    from plygym.agents.network_player import player_for
+    building = import_extra("plygym.agents.networks.building", "train", "a trained network")
+    from plygym.agents.networks.player import player_for
 
-    settings = run.settings
+    settings = cast(NetworkSettings, run.settings)
     Options.parse("network", options)
     _check_options(folder, game, briefing)
-    network = networks.load_network(briefing, settings, checkpoint, folder)
+    network = building.restore_network(briefing, run, checkpoint, folder)
     played = GAMES[briefing.game].build(briefing.options) if settings.symmetric else game
     player: Any = player_for(network, played, settings)
-    methods = [f"imitation of {settings.imitate}"] * bool(settings.imitate)
-    methods += [settings.algo] * (not settings.imitate or settings.imitation < 1)
-    player.about = f"a network by {', then '.join(methods)}, with no search"
+    kind = (
+        "a network" if run.network_name in BUILT_IN_NETWORKS else f"the network {settings.network}"
+    )
+    player.about = f"{kind} by {', then '.join(run.methods())}, with no search"
     return player

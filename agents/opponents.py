@@ -3,9 +3,9 @@
 import copy
 
 import numpy as np
+from torch import nn
 
-from plygym.agents.network import Network
-from plygym.agents.network_player import NetworkPlayer
+from plygym.agents.networks.player import NetworkPlayer
 from plygym.envs.compiled.bits import Array
 from plygym.envs.core.game import Game
 from plygym.envs.core.pool import Pool
@@ -36,24 +36,24 @@ class Ladder(Pool):
 class _Sampler(NetworkPlayer):
     """Draws its moves from the policy, so that no two games need be alike."""
 
-    def __init__(self, network: Network, generator: np.random.Generator) -> None:
-        super().__init__(copy.deepcopy(network))
+    def __init__(self, network: nn.Module, generator: np.random.Generator) -> None:
+        super().__init__(copy.deepcopy(network).eval())
         self.generator = generator
 
-    def logits(self, observations: Array) -> Array:
-        logits = super().logits(observations)
+    def logits(self, observations: Array, slots: Array) -> Array:
+        logits = super().logits(observations, slots)
         return logits + self.generator.gumbel(size=logits.shape)
 
 
 class SelfPlayPool(Pool):
     """The agent as it was at the last few points of its learning curve."""
 
-    def __init__(self, network: Network, seed: int) -> None:
+    def __init__(self, network: nn.Module, seed: int) -> None:
         generator = np.random.default_rng(seed)
         self.checkpoints = [_Sampler(network, generator) for _ in range(_CHECKPOINTS)]
         super().__init__(self.checkpoints)
         self.added = 0
 
-    def add(self, network: Network) -> None:
+    def add(self, network: nn.Module) -> None:
         self.checkpoints[self.added % _CHECKPOINTS].network.load_state_dict(network.state_dict())
         self.added += 1

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from plygym.agents.runs import read_checkpoint, read_run
-from plygym.arena.comparison import Document, compare
+from plygym.arena.comparison import Document, between_runs, compare, spread_table
 from plygym.arena.evaluation import evaluate
 from plygym.arena.reporting.tables import Plot, Table
-from plygym.arena.statistics import interval, student
+from plygym.arena.statistics import interval
 from plygym.envs.core.spec import GameSpec, Score
 from plygym.envs.registry import find_game
 
@@ -40,13 +40,8 @@ def outcome(
         ]
         tables.append(_against_rungs(document["against"]))
     if len(folders) > 1:
-        scores = np.array([means[label] for label in trained])
-        document["runs"] = student(scores)._asdict() | {
-            "std": scores.std(ddof=1),
-            "min": scores.min(),
-            "max": scores.max(),
-        }
-        tables.append(_between_runs(document["runs"], len(folders), game_spec.score))
+        document["runs"] = between_runs([means[label] for label in trained])
+        tables.append(spread_table({"trained": document["runs"]}, game_spec.score))
     curves = {
         label: read_checkpoint(folder).notes.get("curve", np.zeros((0, 2)))
         for label, folder in trained.items()
@@ -81,16 +76,6 @@ def _against_rungs(results: list[Document]) -> Table:
     return Table(
         "Points against each rung of the ladder", columns, rows, keys=2, paired=("95%", "seat1")
     )
-
-
-def _between_runs(spread: Document, runs: int, score: Score) -> Table:
-    form, bounds = (
-        f".{max(2, score.digits)}f",
-        interval(spread["ci_low"], spread["ci_high"], score.digits),
-    )
-    row = [runs, spread["mean"], bounds, spread["std"], spread["min"], spread["max"]]
-    columns = {"runs": "d", "mean": form, "95%": "s", "std": form, "min": form, "max": form}
-    return Table("The spread between runs", columns, [row], "The interval is over the runs' means.")
 
 
 def _curves(curves: dict[str, Any], levels: dict[str, float], score: Score) -> Table:

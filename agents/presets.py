@@ -7,20 +7,13 @@ from plygym.envs.games.presets import BOARD_GAME, DENSE
 from plygym.envs.registry import GAMES
 
 _DENSE = {**DENSE, "channels": 256, "envs": 256, "minibatch": 512, "learning_rate": 1e-3}
-_TD = {
-    "steps": 16_000_000,
-    "gae_lambda": 0.6,
-    "learning_rate": 0.05,
-    "exploration": 0.05,
-    "depth": 4,
-    "env": {"opponent": "self"},
-}
+_TD = {"steps": 16_000_000, "env": {"opponent": "self"}}
 
 
 def preset(game: str, algo: Any) -> Mapping[str, Any]:
     spec = GAMES[game]
-    if algo == "td" and spec.is_board_game:
-        return {**_TD, **spec.td_preset}
+    if algo == "td":
+        return {**_TD, **spec.td_preset} if spec.is_board_game else {}
     if "network" in spec.preset:
         return spec.preset
     # Convolutions give a logit for each cell, so they need an action for each.

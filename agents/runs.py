@@ -3,7 +3,8 @@
 import json
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from plygym.agents.settings import GROWING_OPPONENTS, Settings
+from plygym.agents.settings import GROWING_OPPONENTS, NetworkSettings, Settings, combine
 from plygym.envs.core.files import write_whole
 from plygym.envs.core.options import check_int
 from plygym.envs.core.seeds import checked_seed
@@ -30,6 +31,14 @@ _PARTS = ("network", "optimizer", "notes")
 _PACKAGES = ("plygym", "gymnasium", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 
 
+def _versions() -> dict[str, str]:
+    versions = {}
+    for name in _PACKAGES:
+        with suppress(PackageNotFoundError):  # TD trains without torch.
+            versions[name] = version(name)
+    return versions
+
+
 @dataclass(frozen=True)
 class Run:
     """What is needed to repeat a run."""
@@ -38,16 +47,35 @@ class Run:
     env_options: dict[str, Any]
     settings: Settings
     seed: int
-    versions: dict[str, str] = field(
-        default_factory=lambda: {name: version(name) for name in _PACKAGES}, compare=False
-    )
+    versions: dict[str, str] = field(default_factory=_versions, compare=False)
     imitation_steps: int | None = None
     """Where imitation ended, if the run was made longer after that."""
+    init: str | None = field(default=None, compare=False)
+    """The run whose weights it began with."""
+    earlier_methods: tuple[str, ...] = ()
+    """How those were learned, so that a run which began from imitation still says so."""
+    network_module: str | None = field(default=None, compare=False)
+    """Where its network was registered. This is only ever shown, never imported."""
+
+    @property
+    def network_name(self) -> str | None:
+        return self.settings.network_name if isinstance(self.settings, NetworkSettings) else None
+
+    def methods(self) -> tuple[str, ...]:
+        every = (*self.earlier_methods, *self.settings.methods())
+        return tuple(method for method, _ in groupby(every))
 
     def last_imitation_step(self) -> float:
-        settings = self.settings
-        share = settings.imitation * settings.steps if settings.imitate else 0
-        return share if self.imitation_steps is None else self.imitation_steps
+        ended = self.imitation_steps
+        return self.settings.imitation_steps() if ended is None else ended
+
+    def public_game(self) -> Any:
+        """The `Game` as agents know it. The other options may name files that have moved since."""
+        game_spec = find_game(self.env_id)[0]
+        public = game_spec.build({}).briefing().options
+        return game_spec.build(
+            {key: self.env_options[key] for key in public if key in self.env_options}
+        )
 
     def measured_options(self) -> dict[str, Any]:
         """The game's options, with a fixed opponent where training had a changing one."""
@@ -71,17 +99,26 @@ class Checkpoint:
     notes: Tensors
     """The learning curve, and the rung of a curriculum."""
 
-    def fill(self, weights: Tensors, folder: Path) -> None:
-        """Copy the stored weights into arrays of the same names and shapes."""
-        shapes = [
-            {name: each.shape for name, each in side.items()} for side in (weights, self.network)
-        ]
-        if shapes[0] != shapes[1]:
-            raise InputError(
-                f"{folder / WEIGHTS} does not fit the network in its record, on this board"
-            )
-        for name, array in weights.items():
-            array[...] = self.network[name]
+    def is_sound(self) -> bool:
+        """Whether all is finite, but for minus infinity in a mask of attention, beside zeros."""
+        tensors = (*self.network.values(), *self.optimizer.values(), *self.notes.values())
+        return all(np.isfinite(each).all() or np.isin(each, (0, -np.inf)).all() for each in tensors)
+
+    def check_fit(self, shapes: dict[str, tuple[int, ...]], folder: Path) -> None:
+        """Refuse weights of other names or shapes than these."""
+        stored = {name: each.shape for name, each in self.network.items()}
+        for name in shapes | stored:
+            found, wanted = stored.get(name, "absent"), shapes.get(name, "absent")
+            if found != wanted:
+                raise InputError(
+                    f"{folder / WEIGHTS} does not fit these settings on this board: "
+                    f"{name} is {found} in it, and should be {wanted}"
+                )
+
+    def fill(self, name: str, array: np.ndarray[Any, Any], folder: Path) -> None:
+        """Copy weights that are one array."""
+        self.check_fit({name: array.shape}, folder)
+        array[...] = self.network[name]
 
 
 def _content(folder: Path, name: str) -> bytes | None:
@@ -99,6 +136,11 @@ def is_run(folder: Path) -> bool:
     return False
 
 
+def networks_in(path: Path) -> list[str | None]:
+    """The names of the networks that a run or a folder of seeds needs. Other paths need none."""
+    return [read_run(each).network_name for each in (path, *path.glob("seed-*")) if is_run(each)]
+
+
 def read_whole(folder: Path) -> tuple[Run, Checkpoint]:
     """A record and the weights that belong to it, even while the run is being replaced."""
     while True:
@@ -110,17 +152,23 @@ def read_whole(folder: Path) -> tuple[Run, Checkpoint]:
 def read_run(folder: Path) -> Run:
     path, content = folder / RECORD, _content(folder, RECORD)
     if content is None:
+        if seeds := sorted(folder.glob(f"seed-*/{RECORD}")):
+            raise InputError(f"{folder} holds several runs; name one, such as {seeds[0].parent}")
         raise InputError(f"{folder} is not a run's folder: it has no {RECORD}")
     try:
         record = json.loads(content)
         if record["format"] != FORMAT:
             raise InputError(f"its format is {record['format']!r}, and this plygym reads {FORMAT}")
         find_game(record["env_id"])
-        settings = Settings.parse("training", record["settings"])
+        settings = combine(dict(record["settings"]))[0]
         seed = checked_seed(record["seed"])
         options, imitated = dict(record["env_options"]), record.get("imitation_steps")
         imitated = None if imitated is None else check_int("imitation_steps", imitated, 0, 10**12)
-        return Run(record["env_id"], options, settings, seed, record["versions"], imitated)
+        methods = tuple(map(str, record.get("earlier_methods", ())))
+        origins = record.get("init"), methods, record.get("network_module")
+        return Run(
+            record["env_id"], options, settings, seed, record["versions"], imitated, *origins
+        )
     except (ValueError, KeyError, TypeError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{path} cannot be read: {cause}") from None
@@ -135,9 +183,10 @@ def read_checkpoint(folder: Path) -> Checkpoint:
         steps = int(tensors["steps"])
     except (safetensors.SafetensorError, KeyError, TypeError) as error:
         raise InputError(f"{path} is cut off or damaged: {error}") from None
-    if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
+    checkpoint = Checkpoint(steps, *(_part(tensors, f"{part}.") for part in _PARTS))
+    if not checkpoint.is_sound():
         raise InputError(f"{path} is damaged: it holds numbers that are not finite")
-    return Checkpoint(steps, *(_part(tensors, f"{part}.") for part in _PARTS))
+    return checkpoint
 
 
 def _part(tensors: Tensors, prefix: str) -> Tensors:

@@ -1,6 +1,8 @@
 """The native vector env as a `VecEnv` of Stable-Baselines3."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -23,6 +25,34 @@ def _by_game(info: Info, slots: Array) -> list[Info]:
         for each, value in zip(infos, info[key][slots].tolist(), strict=True):
             each[key] = value
     return infos
+
+
+class _Infos(Sequence[Info]):
+    """A dict for each game, made only if somebody looks. They cost more than the step does."""
+
+    def __init__(self, make: Callable[[], list[Info]]) -> None:
+        self._make = make
+
+    @cached_property
+    def made(self) -> list[Info]:
+        return self._make()
+
+    def __len__(self) -> int:
+        return len(self.made)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.made[index]
+
+
+class Step(NamedTuple):
+    observations: Array
+    rewards: Array
+    dones: Array
+    infos: Sequence[Info]
+    cut_off: Array
+    """The games that were truncated, whose last values a learner must add."""
+    episodes: list[Info]
+    """The `episode` of each game that ended."""
 
 
 class GameVecEnv(VecEnv):
@@ -65,29 +95,47 @@ class GameVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, terminated, truncated, info = self.env.step(self._actions)
+        observations, rewards, dones, infos, *_ = self.step_arrays(self._actions)
+        return observations, rewards, dones, infos[:]  # type: ignore[return-value]
+
+    def step_arrays(self, actions: Array) -> Step:
+        """`step`, for a learner that has no need of the infos."""
+        observations, rewards, terminated, truncated, info = self.env.step(actions)
         self._masks = info["action_mask"]
         self._returns += rewards
         self._lengths += 1
-        over = terminated | truncated
+        over, cut_off, episodes = terminated | truncated, truncated & ~terminated, []
+        if len(slots := over.nonzero()[0]):
+            ends = self._returns[slots].tolist(), self._lengths[slots].tolist()
+            episodes = [{"r": total, "l": length} for total, length in zip(*ends, strict=True)]
+            final = info["final_info"]
+            if "score" in final:
+                scores = final["score"][slots].tolist(), final["_score"][slots].tolist()
+                for episode, score, is_scored in zip(episodes, *scores, strict=True):
+                    if is_scored:
+                        episode["score"] = score
+            self._returns[slots] = self._lengths[slots] = 0
+        infos = _Infos(partial(self._infos, info, slots, cut_off, episodes))
+        rewards = rewards.astype(np.float32)
+        return Step(observations, rewards, over, infos, cut_off.nonzero()[0], episodes)
+
+    def _infos(self, info: Info, ended: Array, cut_off: Array, episodes: list[Info]) -> list[Info]:
         infos: list[Info] = [{"illegal": flag} for flag in info["illegal"].tolist()]
         for key in info.keys() & {"wasted", "player"}:
             for each, value in zip(infos, info[key].tolist(), strict=True):
                 each[key] = value
-        if over.any():
-            slots, final = over.nonzero()[0], info["final_info"]
-            self._note_resets(info, slots)
-            for slot, last in zip(slots.tolist(), _by_game(final, slots), strict=True):
-                episode = {"r": float(self._returns[slot]), "l": int(self._lengths[slot])}
-                if "score" in final and final["_score"][slot]:
-                    episode["score"] = last["score"] = float(final["score"][slot])
+        if len(ended):
+            self._note_resets(info, ended)
+            lasts = _by_game(info["final_info"], ended)
+            for slot, last, episode in zip(ended.tolist(), lasts, episodes, strict=True):
+                if "score" in episode:
+                    last["score"] = episode["score"]
                 infos[slot] = last | {
                     "terminal_observation": info["final_obs"][slot],
-                    "TimeLimit.truncated": bool(truncated[slot] and not terminated[slot]),
+                    "TimeLimit.truncated": bool(cut_off[slot]),
                     "episode": episode,
                 }
-            self._returns[slots] = self._lengths[slots] = 0
-        return observations, rewards.astype(np.float32), over, infos
+        return infos
 
     def states(self) -> States:
         return self.env.states()

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 from plygym.envs.adapters.wrappers import MaskInObservation
 from plygym.envs.core.agent import Agent, Briefing
 from plygym.envs.errors import InputError
-from plygym.envs.registry import register_agent, register_game, register_variant
+from plygym.envs.registry import register_agent, register_game, register_network, register_variant
 
 if TYPE_CHECKING:
+    from plygym.agents.loading import load_model, load_network
+    from plygym.agents.training import train
     from plygym.arena.conformance import check_game
     from plygym.arena.evaluation import evaluate
     from plygym.arena.payoffs import payoff_matrix
@@ -31,19 +33,25 @@ __all__ = [
     "States",
     "check_game",
     "evaluate",
+    "load_model",
+    "load_network",
     "make_agent",
     "make_states",
     "payoff_matrix",
     "register_agent",
     "register_game",
+    "register_network",
     "register_variant",
     "symmetries",
     "tournament",
+    "train",
 ]
 
 _LAZY = {
     "check_game": "arena.conformance",
     "evaluate": "arena.evaluation",
+    "load_model": "agents.loading",
+    "load_network": "agents.loading",
     "make_agent": "arena.predictor",
     "make_states": "envs.factory",
     "payoff_matrix": "arena.payoffs",
@@ -51,6 +59,7 @@ _LAZY = {
     "States": "envs.core.states",
     "symmetries": "envs.factory",
     "tournament": "arena.tournament",
+    "train": "agents.training",
 }
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from plygym.arena.evaluation import evaluate, match_config
 from plygym.arena.reporting.tables import Plot, Table
 from plygym.arena.result import Result
-from plygym.arena.statistics import interval
+from plygym.arena.statistics import interval, student
 from plygym.envs.core.spec import Score
-from plygym.envs.resolver import resolve
+from plygym.envs.resolver import resolve, seeds_of, with_each_seed
 
 Document = dict[str, Any]
 
@@ -33,6 +33,8 @@ def compare(
     game_spec, briefing = config.game.spec, config.game.briefing()
     if config.opponent is not None:
         options = {**options, "opponent": config.opponent}
+    seeds = {label: seeds_of(label, spec, game_spec.name) for label, spec in agents.items()}
+    agents = with_each_seed(agents, game_spec.name)
     # All are built first, as a mistake in the last must not cost a long wait.
     abouts = {
         label: getattr(resolve(spec, briefing), "about", None) for label, spec in agents.items()
@@ -61,7 +63,37 @@ def compare(
             for label, result in results.items()
         ],
     }
-    return document, [_table(document, game_spec.score), _histograms(results, game_spec.score)]
+    tables = [_table(document, game_spec.score), _histograms(results, game_spec.score)]
+    if spreads := {
+        label: between_runs([results[run].scores.mean() for run in runs])
+        for label, runs in seeds.items()
+        if len(runs) > 1
+    }:
+        document["seeds"] = spreads
+        tables.append(spread_table(spreads, game_spec.score))
+    return document, tables
+
+
+def between_runs(means: Sequence[float]) -> Document:
+    """The spread of the mean scores of runs that differ only in their seed."""
+    scores = np.array(means)
+    spread = {"std": scores.std(ddof=1), "min": scores.min(), "max": scores.max()}
+    return {"runs": len(scores), **student(scores)._asdict(), **spread}
+
+
+def spread_table(spreads: Mapping[str, Document], score: Score) -> Table:
+    form = f".{max(2, score.digits)}f"
+    columns = {"agent": "", "runs": "d", "mean": form, "95%": "s"}
+    rows = [
+        [
+            *(label, each["runs"], each["mean"]),
+            interval(each["ci_low"], each["ci_high"], score.digits),
+            *(each["std"], each["min"], each["max"]),
+        ]
+        for label, each in spreads.items()
+    ]
+    columns |= dict.fromkeys(("std", "min", "max"), form)
+    return Table("The spread between runs", columns, rows, "The interval is over the runs' means.")
 
 
 def _table(comparison: Document, score: Score) -> Table:

@@ -125,7 +125,7 @@ def _identity(spec: AgentSpec) -> Any:
     if not isinstance(spec, str | os.PathLike):
         return spec
     name, options = split_spec(os.fspath(spec))
-    weights = sorted(Path(name).glob("*.safetensors"))
+    weights = sorted([*Path(name).glob("*.safetensors"), *Path(name).glob("seed-*/*.safetensors")])
     saved = [path.stat().st_mtime_ns for path in weights]
     return os.path.realpath(name) if weights else name.strip(), options, saved
 

@@ -11,7 +11,7 @@ from plygym.arena.evaluation import evaluate, match_config
 from plygym.arena.statistics import Array
 from plygym.envs.errors import InputError
 from plygym.envs.registry import find_game
-from plygym.envs.resolver import resolve
+from plygym.envs.resolver import resolve, with_each_seed
 
 
 class Solution(NamedTuple):
@@ -78,6 +78,7 @@ def payoff_matrix(
     if not hasattr(find_game(env_id)[0].kind.options_type, "placement"):
         raise InputError(f"a payoff matrix is for a game with placements, not {env_id}")
     attacks, hides = (_named(specs) for specs in (attackers, placements))
+    attacks = with_each_seed(attacks, find_game(env_id)[0].name)
     options = [{**(env_kwargs or {}), "placement": placement} for placement in hides.values()]
     # A mistake in the last of either must not cost a long wait.
     briefing, *_ = [match_config(env_id, each).game.briefing() for each in options]

@@ -15,7 +15,7 @@ from plygym.envs.core.agent import AgentSpec
 from plygym.envs.core.options import check_int
 from plygym.envs.errors import InputError
 from plygym.envs.registry import GAMES, find_game
-from plygym.envs.resolver import resolve
+from plygym.envs.resolver import resolve, with_each_seed
 
 MOST_AGENTS = 500
 
@@ -71,7 +71,8 @@ def tournament(
 ) -> Tournament:
     """Play `episodes` games between each two agents, all pairs on the same starts from both seats.
 
-    `agents` are specs, or a mapping from names to specs; by default the game's ladder.
+    `agents` are specs, or a mapping from names to specs; by default the game's ladder. Each run
+    of a folder of seeds is an agent.
     """
     game_spec, options = find_game(env_id)[0], dict(env_kwargs or {})
     if game_spec.players != 2:
@@ -81,7 +82,8 @@ def tournament(
         raise InputError("a tournament sets opponent and seat itself")
     agents = game_spec.ladder if agents is None else agents
     specs = dict(agents) if isinstance(agents, Mapping) else {str(spec): spec for spec in agents}
-    if not 2 <= len(specs) == len(agents) <= MOST_AGENTS:
+    is_once, specs = len(specs) == len(agents), with_each_seed(specs, game_spec.name)
+    if not is_once or not 2 <= len(specs) <= MOST_AGENTS:
         raise InputError(f"a tournament takes 2 to {MOST_AGENTS} agents, each named once")
     episodes = check_int(
         "episodes", game_spec.episodes if episodes is None else episodes, 2, MOST_EPISODES

@@ -6,10 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
 
 import plygym
-from benchmarks.harness import print_header, print_row
+from benchmarks.harness import Job, compare, print_header, print_row
 from plygym.agents import runs
 from plygym.agents.algorithms.base import Trainer, make_trainer
 from plygym.agents.presets import preset
@@ -49,15 +51,15 @@ def speed(game: str, algo: str) -> tuple[float, str | None]:
     marks, in_env = [], [0.0]
 
     def timed(method: Callable[..., Any]) -> Callable[..., Any]:
-        def call() -> Any:
-            start, result = time.perf_counter(), method()
+        def call(*arguments: Any) -> Any:
+            start, result = time.perf_counter(), method(*arguments)
             in_env[0] += time.perf_counter() - start
             return result
 
         return call
 
     def watch(trainer: Any) -> Callable[[int], bool]:
-        for name in ("step_wait", "action_masks") if algo != "td" else ():
+        for name in ("step_arrays", "action_masks") if algo != "td" else ():
             setattr(trainer.model.env, name, timed(getattr(trainer.model.env, name)))
 
         def mark(steps: int) -> bool:
@@ -117,7 +119,41 @@ def race() -> None:
     )
 
 
+def loops() -> None:
+    """With an almost empty network, so that the loop is all that is timed."""
+    small = {
+        "layers": 1,
+        "channels": 8,
+        "envs": 4096,
+        "minibatch": 8192,
+        "env": {"opponent": "random"},
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        run = plygym.train("reversi", out=folder, steps=1, **small)
+        ours, twin = plygym.load_model(run), plygym.load_model(run)
+        keywords = runs.read_run(run).settings.arguments()
+
+    def job(model: Any) -> Job:
+        model.set_logger(Logger(None, []))
+
+        def learn() -> int:
+            model.learn(4 * 4096 * 16, reset_num_timesteps=False)
+            return 4 * 4096 * 16
+
+        return learn
+
+    np.empty(30 << 20, np.uint8)  # As `plygym.train` does, so that freed tensors are kept.
+    print("\n| Case | plygym | Peer | Peer's | Ratio |\n|---|--:|---|--:|--:|")
+    for peer, policy, shape in (
+        ("MaskablePPO, the same network", type(twin.policy), twin.policy_kwargs),
+        ("MaskablePPO, its own MLP of 8", "MlpPolicy", {"net_arch": [8]}),
+    ):
+        stock = MaskablePPO(policy, twin.env, policy_kwargs=shape, device="cpu", **keywords)
+        compare("Reversi, one dense layer of 8, 4,096 games", job(ours), peer, job(stock))
+
+
 def main() -> None:
+    loops()
     print_header("Game", "MaskablePPO, steps a second", "env and masks", "TD, moves a second")
     for name, game_spec in GAMES.items():
         has_tables = game_spec.score is Score.POINTS and game_spec.heuristics

@@ -7,6 +7,8 @@ from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
 
+import cloudpickle
+
 from plygym.envs.errors import InputError
 
 _loaded: set[str] = set()
@@ -30,6 +32,8 @@ def import_loose(name: str) -> None:
     module = Path(name).stem if is_file else name
     sys.path.insert(0, str(Path(name).resolve().parent) if is_file else os.getcwd())
     try:
-        import_module(module)
+        imported = import_module(module)
     except ModuleNotFoundError as error:
         raise InputError(f"--import {name}: there is no module {error.name}") from None
+    if Path(imported.__file__ or "").parent == Path(sys.path[0]):  # A cluster's workers lack it.
+        cloudpickle.register_pickle_by_value(imported)

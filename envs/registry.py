@@ -1,9 +1,11 @@
-"""The one place that knows which games and agents exist."""
+"""The one place that knows which games, agents and networks exist."""
 
+import inspect
 import re
 from collections.abc import Iterable
 from importlib import import_module
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import pettingzoo
@@ -34,6 +36,16 @@ BUILT_IN: set[str] = set()
 
 _agents: dict[str | None, dict[str, Factory | str]] = {None: {}}
 """Registered agents' factories, by game and name. Those under None play every game."""
+
+
+class OwnNetwork(NamedTuple):
+    factory: Factory | str
+    module: str
+    """The one that registered it, for the message where it is missing."""
+
+
+BUILT_IN_NETWORKS = ("board", "residual", "dense")
+NETWORKS: dict[str, OwnNetwork] = {}
 
 
 def register_game(spec: GameSpec) -> None:
@@ -104,10 +116,7 @@ def register_agent(
     may be given as `"module:attribute"`, to import on first use. `games` are short names or ids;
     by default the agent plays all games. Registering a name again replaces it.
     """
-    if not isinstance(name, str) or not re.fullmatch(r"[\w-]+", name):
-        raise InputError(f"an agent's name takes letters, digits, '-' and '_' only, not {name!r}")
-    if not callable(factory) and not isinstance(factory, str):
-        raise InputError(f"the factory of {name!r} must be callable or 'module:attribute'")
+    _check_named("an agent", name, factory)
     names = GAMES if games is None else [games] if isinstance(games, str) else games
     specs = [find_game(game)[0] for game in names]
     for spec in specs:
@@ -115,6 +124,43 @@ def register_agent(
             raise InputError(f"{name!r} is a built-in agent of {spec.name}; pick another name")
     for game in [*(spec.name for spec in specs), *[None] * (games is None)]:
         _agents.setdefault(game, {})[name] = factory
+
+
+def register_network(name: str, factory: Factory | str) -> None:
+    """Give a network a name that works wherever `board` or `dense` does.
+
+    Args:
+        name: For `network=name` or `network="name:option=value"`. A run stores only this, so
+            register it again to load one. Registering a name again replaces it.
+        factory: `factory(briefing, **options)` returns a torch module, which maps an int8
+            (batch, planes, rows, columns) tensor to (batch, actions) logits and (batch,) values.
+            It may be given as `"module:attribute"`, to import on first use.
+
+    Example:
+        >>> plygym.register_network("mine", MyNetwork)
+        >>> run = plygym.train("reversi", network="mine:width=32")
+    """
+    _check_named("a network", name, factory)
+    if name in BUILT_IN_NETWORKS:
+        raise InputError(f"{name!r} is a built-in network; pick another name")
+    caller = inspect.stack(0)[1].frame.f_globals
+    module = caller.get("__name__", "__main__")
+    is_script = module == "__main__" and "__file__" in caller
+    NETWORKS[name] = OwnNetwork(factory, Path(caller["__file__"]).stem if is_script else module)
+
+
+def _check_named(kind: str, name: Any, factory: Any) -> None:
+    if not isinstance(name, str) or not re.fullmatch(r"[\w-]+", name):
+        raise InputError(f"{kind}'s name takes letters, digits, '-' and '_' only, not {name!r}")
+    if not callable(factory) and not isinstance(factory, str):
+        raise InputError(f"the factory of {name!r} must be callable or 'module:attribute'")
+
+
+def own_network(name: str) -> OwnNetwork | None:
+    """None for a built-in network, or one that nobody has registered."""
+    if name not in (*BUILT_IN_NETWORKS, *NETWORKS):
+        load_plugins()
+    return NETWORKS.get(name)
 
 
 def registered_agents(game: str) -> dict[str, Factory | str]:

@@ -1,39 +1,44 @@
 """The one place that turns any agent spec into an agent."""
 
-import inspect
 import os
 import re
+from collections.abc import Mapping
+from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, cast
 
 from plygym.envs.core.agent import Agent, AgentSpec, Briefing, FunctionAgent
-from plygym.envs.core.options import parse_pairs
+from plygym.envs.core.options import built_by, one_of, parse_options
 from plygym.envs.core.pool import Pool
 from plygym.envs.core.sharing import share
-from plygym.envs.errors import InputError, import_extra, unknown
+from plygym.envs.errors import InputError, unknown
 from plygym.envs.plugins import load_plugins
 from plygym.envs.registry import GAMES, agent_factory, agent_names
+
+_SHIPPED = ("pretrained", "pretrained-ppo")
 
 
 def resolve(spec: AgentSpec, briefing: Briefing) -> Agent:
     """The agent for a name with options, a run's folder, a model, a function or an agent.
 
-    A list of these is a pool, from which each game draws one. No two results share a slot's memory.
+    A list of these is a pool, from which each game draws one, and so is a folder of seeds. No two
+    results share a slot's memory.
     """
     if isinstance(spec, list | tuple) and spec:
         return Pool([resolve(member, briefing) for member in spec])
     if isinstance(spec, str):
         name, _, options = spec.partition(":")
-        is_known = name.strip() in (*agent_names(briefing.game), "pretrained", "pretrained-ppo")
+        is_known = name.strip() in (*agent_names(briefing.game), *_SHIPPED)
         if not is_known and not os.path.exists(name):
             load_plugins()
         if name.strip() in agent_names(briefing.game):
-            return _build(name.strip(), _options(options), briefing)
+            return _build(name.strip(), parse_options(options), briefing)
     if isinstance(spec, str | os.PathLike):
         folder, given = _find_run(spec, briefing.game)
-        runs = import_extra("plygym.agents.learned", "train", "a trained agent")
-        return cast(Agent, runs.load_agent(folder, briefing, given))
+        load = import_module("plygym.agents.learned").load_agent
+        agents = [load(each, briefing, given) for each in seed_folders(folder) or [folder]]
+        return Pool(agents) if len(agents) > 1 else cast(Agent, agents[0])
     if isinstance(spec, type):
         raise InputError(f"{spec.__name__} is a class; pass an instance of it, or register it")
     if hasattr(type(spec), "agent_for"):  # What `make_agent` returned.
@@ -60,14 +65,14 @@ def pretrained(game: str) -> dict[str, Path]:
     """The folder of each trained agent that ships for a game, by its name."""
     stem = GAMES[game].pretrained or game
     root = Path(str(files("plygym.agents")), "pretrained")
-    folders = {f"pretrained{kind}": root / f"{stem}{kind}" for kind in ("", "-ppo")}
+    folders = {name: root / name.replace("pretrained", stem) for name in _SHIPPED}
     return {name: folder for name, folder in folders.items() if folder.is_dir()}
 
 
 def split_spec(spec: str) -> tuple[str, dict[str, Any]]:
     """A name or a run's folder, and the options after it."""
     if not os.path.exists(spec) and (match := re.fullmatch(r"(.+):(\s*\w+\s*=.*)", spec)):
-        return match[1], _options(match[2])
+        return match[1], parse_options(match[2])
     return spec, {}
 
 
@@ -84,20 +89,46 @@ def _find_run(spec: Any, game: str) -> tuple[Path, dict[str, Any]]:
     return Path(name), options
 
 
-def _options(text: str) -> dict[str, Any]:
-    # A comma starts a new option only before `key=`, so a value may be a list of numbers.
-    return parse_pairs(re.split(r",(?=\s*\w+\s*=)", text) if text.strip() else [])
+def run_folder(given: Any, game: str | None) -> Path:
+    """Where only a run will do: its folder, or that of one of `game`'s shipped agents."""
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"a run is given by its folder, not as {given!r}")
+    if given not in _SHIPPED or (game is None and os.path.exists(given)):
+        return Path(given)
+    if game is None:
+        raise InputError(f"name the game whose {given} agent you mean")
+    shipped = pretrained(game)
+    return shipped[one_of(f"{game} agent", given, list(shipped))]
+
+
+def seed_folders(top: Path) -> list[Path]:
+    """The runs that `--seeds` made in a folder."""
+    is_run = import_module("plygym.agents.runs").is_run
+    found = [each for each in top.glob("seed-*") if each.name[5:].isdecimal() and is_run(each)]
+    return sorted(found, key=lambda folder: int(folder.name[5:]))
+
+
+def seeds_of(label: str, spec: AgentSpec, game: str) -> dict[str, AgentSpec]:
+    """For a folder of seeds, each run by its label. For any other spec, nothing."""
+    if not isinstance(spec, str | os.PathLike):
+        return {}
+    text = os.fspath(spec)
+    name = split_spec(text)[0] if isinstance(spec, str) else text
+    if isinstance(spec, str) and name.strip() in ("", *agent_names(game), *pretrained(game)):
+        return {}
+    runs = {each.name: f"{each}{text[len(name) :]}" for each in seed_folders(Path(name))}
+    return {run if label == text else f"{label}/{seed}": run for seed, run in runs.items()}
+
+
+def with_each_seed(specs: Mapping[str, AgentSpec], game: str) -> dict[str, AgentSpec]:
+    """Specs by their labels, with its runs in place of each folder of seeds."""
+    parts = (seeds_of(label, spec, game) or {label: spec} for label, spec in specs.items())
+    return {label: spec for part in parts for label, spec in part.items()}
 
 
 def _build(name: str, options: dict[str, Any], briefing: Briefing) -> Agent:
     factory = agent_factory(briefing.game, name)
-    try:
-        inspect.signature(factory).bind(briefing, **options)
-    except TypeError as error:
-        raise InputError(
-            f"cannot build agent {name!r} as factory(briefing, **options): {error}"
-        ) from None
-    agent = factory(briefing, **options)
+    agent = built_by(factory, f"agent {name!r}", briefing, options)
     is_new = isinstance(factory, type) and isinstance(agent, Agent)  # So nobody else holds it.
     return agent if is_new else resolve(agent, briefing)
 

@@ -24,5 +24,6 @@ def cli(capsys, tmp_path, monkeypatch):
 def _own_games_and_agents_are_forgotten(monkeypatch):
     monkeypatch.setattr(registry, "_agents", {None: {}})
     yield
+    registry.NETWORKS.clear()
     for name in registry.GAMES.keys() - registry.BUILT_IN:
         del registry.GAMES[name]

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 
-from plygym.agents.presets import preset
-from plygym.agents.settings import combine
+import plygym
+from plygym.agents import runs
 from plygym.cli import main
 from plygym.envs.registry import GAMES
 
@@ -56,16 +56,8 @@ def play_out(env, seed, most=100_000):
 
 
 def train(folder, game, overrides):
-    """Train by a game's preset with no closing table, and return the options to measure it with."""
-    from plygym.agents import folders, runs  # Not all who import this module have torch.
-    from plygym.agents.algorithms import base
-
-    settings, options = combine(preset(game, overrides.get("algo")), overrides)
-    run = runs.Run(GAMES[game].id, options, settings, 0)
-    first = base.make_trainer(run, folder).checkpoint()
-    with folders.created(folder, {folders.ITSELF: run}, [first]):
-        base.finish_run(folder, "cpu")
-    return run.measured_options()
+    """Train with settings as in a file, and return the options to measure the run with."""
+    return runs.read_run(plygym.train(game, out=folder, **overrides)).measured_options()
 
 
 def python(code, *arguments, **keywords):
@@ -76,11 +68,10 @@ def python(code, *arguments, **keywords):
     return done.stdout
 
 
-def example(name, *arguments):
+def example(name, *arguments, cwd=None):
     path = ROOT / "examples" / name
-    done = subprocess.run(
-        [sys.executable, path, *map(str, arguments)], capture_output=True, text=True, timeout=600
-    )
+    command = [sys.executable, path, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600, cwd=cwd)
     assert done.returncode == 0, done.stderr
     return done.stdout
 

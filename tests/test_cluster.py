@@ -13,7 +13,7 @@ from distributed import Client, LocalCluster
 import plygym
 from plygym import InputError
 from plygym.agents import runs
-from tests.support import make
+from tests.support import ROOT, make
 
 # Dask leaves some of its sockets to the garbage collector.
 pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
@@ -64,6 +64,14 @@ def test_all_commands_and_a_killed_worker_on_dask(cli, client, tmp_path):
         )
         == 1
     )
+
+    (tmp_path / "loose_network.py").write_text((ROOT / "examples/own_network.py").read_text())
+    brief = "--import loose_network train tic-tac-toe --network transformer --steps 1 --envs 4"
+    far, near = (
+        cli.json(*brief.split(), "--seeds", 2, "--episodes", 10, "--out", *where)
+        for where in (["own-far", "--scheduler", address], ["own-near"])
+    )
+    assert far["against"] == near["against"]
 
     victims, finished = list(client.run(os.getpid).values())[:1], []
 

@@ -1,4 +1,5 @@
 import json
+import re
 
 import gymnasium as gym
 import numpy as np
@@ -6,13 +7,38 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import plygym
-from tests.support import example, make, means_of
+from plygym.agents import runs
+from tests.support import ROOT, example, make, means_of
 
 
 @pytest.mark.parametrize(("name", "steps"), [("sb3.py", 20_000), ("cleanrl_style.py", 80_000)])
 def test_a_trainer_learns(name, steps):
     means = means_of(example(name, steps))
     assert means["trained"] > means["random"] + 0.2
+
+
+def test_a_transformer_learns_and_the_command_line_can_import_it(cli, tmp_path):
+    means = means_of(example("own_network.py", 40_000, cwd=tmp_path))
+    assert means["trained"] > means["random"] + 0.2
+    command = "bench", "tic-tac-toe", "runs/tic-tac-toe-1"
+    assert "first import 'own_network'" in cli.refusal(*command)
+    known = cli.json("--import", ROOT / "examples/own_network.py", *command)
+    assert known["results"][0]["mean"] == means["trained"]
+
+
+def test_a_sweep_prunes_and_finds_a_good_run(tmp_path):
+    means = means_of(example("optuna_sweep.py", 24_576, 6, cwd=tmp_path))
+    assert means["trained"] > means["random"] + 0.2
+    steps = [runs.read_checkpoint(each).steps for each in tmp_path.glob("runs/*")]
+    assert len(steps) == 6
+    assert min(steps) < max(steps) == 24_576
+
+
+@pytest.mark.parametrize("name", ["own_network.py", "optuna_sweep.py"])
+def test_an_example_of_training_is_short_and_uses_public_names(name):
+    source = (ROOT / "examples" / name).read_text()
+    assert len(source.splitlines()) <= 40
+    assert set(re.findall(r"plygym\.(\w+)", source)) <= set(plygym.__all__)
 
 
 def test_a_project_benchmarks_its_own_variant_and_agent():

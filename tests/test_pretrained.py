@@ -22,7 +22,7 @@ def test_a_shipped_agent_is_small_and_stands_beside_its_command(game, name, fold
     assert (folder / runs.WEIGHTS).stat().st_size < (2e6 if run.settings.algo == "td" else 1e6)
     command = shlex.split((folder / "command.txt").read_text())
     assert run.env_id in GAMES[command[command.index("train") + 1]].ids
-    assert ("--imitate" in command) == (run.settings.imitate is not None)
+    assert ("--imitate" in command) == any("imitation" in method for method in run.methods())
     assert plygym.evaluate(game, name, 2).illegal == 0
 
 

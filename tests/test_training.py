@@ -171,7 +171,7 @@ def test_a_run_of_format_1_plays_and_resumes(cli, tmp_path):
         ("--envs 16384 --rollout 4096", "GiB"),
         ("--config missing.toml", "missing.toml"),
         ("--config broken.toml", "line 2"),
-        ("--config unknown.toml", "option 'gama'; choose from: steps"),
+        ("--config unknown.toml", "option 'gama'; choose from: algo, steps"),
         ("--resume", "no run of battleship"),
         ("--algo sarsa", "algo 'sarsa'; choose from: maskable-ppo"),
         ("--algo td", "for the board games"),
@@ -275,9 +275,10 @@ def test_a_symmetric_agent_plays_a_turned_board_in_the_turned_way(tmp_path):
     agent = plygym.make_agent(tmp_path, make("minesweeper", **options)).agent
     boards = np.random.default_rng(0).integers(0, 2, (3, 10, 4, 7), np.int8)
     upright = plygym.make_agent(tmp_path, make("minesweeper", rows=7, columns=4, mines=4)).agent
-    turned = upright.logits(np.rot90(boards, axes=(2, 3)).copy()).reshape(3, 7, 4)
+    slots = np.arange(3)
+    turned = upright.logits(np.rot90(boards, axes=(2, 3)).copy(), slots).reshape(3, 7, 4)
     assert turned == pytest.approx(
-        np.rot90(agent.logits(boards).reshape(3, 4, 7), axes=(1, 2)), abs=1e-5
+        np.rot90(agent.logits(boards, slots).reshape(3, 4, 7), axes=(1, 2)), abs=1e-5
     )
 
 
@@ -287,8 +288,8 @@ def test_symmetric_works_wherever_a_game_has_symmetries(cli, tmp_path, game):
     agent = plygym.make_agent(tmp_path / "run", make(game)).agent
     boards = plygym.make_states(game, 3, opening=3).observations
     for symmetry in plygym.symmetries(game):
-        turned = agent.logits(symmetry.observations(boards))[:, symmetry.actions]
-        assert turned == pytest.approx(agent.logits(boards), abs=1e-5)
+        turned = agent.logits(symmetry.observations(boards), np.arange(3))[:, symmetry.actions]
+        assert turned == pytest.approx(agent.logits(boards, np.arange(3)), abs=1e-5)
     assert "draughts has none" in cli.refusal("train", "draughts", "--symmetric")
 
 

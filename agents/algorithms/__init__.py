@@ -1,1 +1,1 @@
-"""The ways to train."""
+"""A module for each algorithm, with its settings, and what their trainers share."""

@@ -5,42 +5,47 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
-from pkgutil import resolve_name
+from typing import Any
 
 import numpy as np
 
 from plygym.agents import runs
 from plygym.agents.folders import training_in
-from plygym.agents.logs import logger_in
+from plygym.agents.logs import EventLog
 from plygym.agents.runs import Checkpoint, Run, Tensors
+from plygym.arena.context import RunContext, running_in
 from plygym.arena.evaluation import evaluate, match_config
 from plygym.arena.portable import Portable
 from plygym.envs.compiled.stopping import Stopped, check_stop, stopping_if
 from plygym.envs.core.agent import Agent, AgentSpec
 from plygym.envs.core.seeds import Job, first_seed
-from plygym.envs.core.spec import Score
-from plygym.envs.errors import InputError
+from plygym.envs.core.spec import Score, loaded
+from plygym.envs.errors import InputError, import_extra
 
-Progress = Callable[[int, float | None], None]
+Report = Callable[[int, float | None], None]
 """Takes the steps so far, and the mean score of the latest episodes."""
+
+DIVERGED = "training diverged: lower learning_rate, or the rewards"
 
 _SECONDS_BETWEEN_SAVES = 30
 _POINTS, _FEWEST_STEPS_A_POINT, _GAMES_A_POINT = 25, 2000, 100
 
 
 class Trainer(ABC):
-    """A run, new or from its last checkpoint. All is checked before anything is written."""
+    """A run, new or from a checkpoint. All is checked before anything is written."""
 
-    def __init__(self, run: Run, folder: Path, device: str = "cpu", resume: bool = False) -> None:
+    model: Any
+    """What a callback sees as its `model`. It is an agent too."""
+
+    def __init__(self, run: Run, folder: Path, device: str, saved: Checkpoint | None) -> None:
         self.run, self.folder = run, folder
         self.options = run.measured_options()
         # What cannot be measured is not worth training.
         config = match_config(run.env_id, self.options)
         self.game, self.opening = config.game, config.opening
-        saved = runs.read_checkpoint(folder) if resume else None
         self.steps = saved.steps if saved else 0
         self.notes: Tensors = {"curve": np.zeros((0, 2)), **(saved.notes if saved else {})}
         # A resumed run draws new games, not its first ones again.
@@ -65,22 +70,62 @@ class Trainer(ABC):
     def at_each_point(self) -> None:  # noqa: B027
         """Called as each point of the curve is reached."""
 
+    def open_logger(self) -> Any:
+        """Give `model` its logger, and return it."""
+        self.model.logger = EventLog(self.folder / runs.LOGS)
+        return self.model.logger
+
+    def running(self) -> AbstractContextManager[None]:
+        """What `train` and the callback run within."""
+        return nullcontext()
+
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(self.steps, *self.tensors(), self.notes)
 
-    def learn(self, progress: Progress | None = None) -> None:
-        """Train to the settings' steps. On Ctrl-C, save and then raise `KeyboardInterrupt`."""
+    def learn(self, report: Report | None = None, callback: Any = None) -> None:
+        """Train to the settings' steps, or until SB3's `callback` says to stop.
+
+        Whatever ends it, the run is saved. After Ctrl-C it then raises `KeyboardInterrupt`.
+        """
         if self.steps >= self.run.settings.steps:
             return
-        self._progress, self._saved_at = progress, time.monotonic()
+        self._report, self.callback, self._saved_at = report, callback, time.monotonic()
         with _deferred_interrupt() as interrupted:
-            self.logger = logger_in(self.folder / runs.LOGS)
-            with suppress(Stopped), stopping_if(interrupted.is_set):
-                self.train()
+            self.logger = self.open_logger()
+            try:
+                with suppress(Stopped), stopping_if(interrupted.is_set), self.running():
+                    self._train_with_callback()
+            except Exception:
+                with suppress(InputError, OSError):  # The first error is the one to show.
+                    self.save()
+                raise
             self.save()
         if interrupted.is_set():
             raise KeyboardInterrupt
         check_stop()
+
+    def _train_with_callback(self) -> None:
+        self.model.num_timesteps = self.steps
+        if self.callback is None:
+            return self.train()
+        self.callback.init_callback(self.model)
+        known = {"self": self.model, "total_timesteps": self.run.settings.steps}
+        self.callback.on_training_start(known, {})
+        with suppress(Stopped):
+            self.train()
+        self.callback.on_training_end()
+
+    def update(self, learn: Callable[[], tuple[int, dict[str, Any]]]) -> None:
+        """A rollout of one step, as a callback sees it. `learn` gives its steps and its locals."""
+        if self.callback is not None:
+            self.callback.on_rollout_start()
+        steps, known = learn()
+        self.model.num_timesteps = self.steps = self.steps + steps
+        if self.callback is not None:
+            self.callback.update_locals(known)
+            if not self.callback.on_step():
+                raise Stopped
+            self.callback.on_rollout_end()
 
     def tick(self, score: float | None) -> None:
         """Report, and save now and then. `score` is that of the latest episodes of training."""
@@ -99,8 +144,8 @@ class Trainer(ABC):
                 self.logger.record("rollout/score", score)
                 self.logger.dump(self.steps)
             self.at_each_point()
-        if self._progress is not None:
-            self._progress(self.steps, score)
+        if self._report is not None:
+            self._report(self.steps, score)
         if time.monotonic() - self._saved_at > _SECONDS_BETWEEN_SAVES:
             self.save()
             self._saved_at = time.monotonic()
@@ -113,33 +158,35 @@ class Trainer(ABC):
 
     def save(self) -> None:
         checkpoint = self.checkpoint()
-        if not all(np.isfinite(tensor).all() for tensor in checkpoint.network.values()):
-            raise InputError("training diverged: lower learning_rate, or the rewards")
+        if not checkpoint.is_sound():
+            raise InputError(DIVERGED)
         runs.write_checkpoint(self.folder, checkpoint)
 
 
-def make_trainer(run: Run, folder: Path, device: str = "cpu", resume: bool = False) -> Trainer:
-    name = "td.self_play:TableTrainer" if run.settings.algo == "td" else "sb3:NetworkTrainer"
-    kind: type[Trainer] = resolve_name(f"plygym.agents.algorithms.{name}")
-    return kind(run, folder, device, resume)
+def make_trainer(
+    run: Run, folder: Path, device: str = "cpu", saved: Checkpoint | None = None
+) -> Trainer:
+    import_extra(run.settings.trainer.partition(":")[0], "train", f"algo {run.settings.algo}")
+    kind: type[Trainer] = loaded(run.settings.trainer)
+    return kind(run, folder, device, saved)
 
 
 def finish_run(
-    folder: Path, device: str, progress: Progress | None = None, sent: Portable | None = None
+    folder: Path, device: str, report: Report | None, callback: Any, sent: Portable | None = None
 ) -> None:
     """Train the run in a folder from its last checkpoint to its end.
 
-    Another process is `sent` the run's options and the agents that they name.
+    Another process is `sent` the run's options, and the agents and the network that they name.
     """
-    with training_in(folder):
+    # The games of a learning curve are no results of the caller's, and need no cluster.
+    with training_in(folder), running_in(RunContext()):
         if sent is not None:
             sent.register()
         run = runs.read_run(folder)
         if sent is not None:
-            run = replace(
-                run, env_options=sent.options, settings=replace(run.settings, imitate=sent.agent)
-            )
-        make_trainer(run, folder, device, resume=True).learn(progress)
+            teacher = {} if sent.agent is None else {"imitate": sent.agent}
+            run = replace(run, env_options=sent.options, settings=replace(run.settings, **teacher))
+        make_trainer(run, folder, device, runs.read_checkpoint(folder)).learn(report, callback)
 
 
 @contextmanager

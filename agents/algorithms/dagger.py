@@ -5,16 +5,17 @@ lead to. A teacher with `odds` rates every action at once, which teaches far mor
 """
 
 from collections import deque
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import torch
-from gymnasium.vector import AutoresetMode
+from torch import nn
 from torch.nn import functional
 
-from plygym.agents.network import Network
-from plygym.agents.settings import Settings
-from plygym.envs.adapters.vector import GameVectorEnv
+from plygym.agents.networks.player import NetworkPlayer
+from plygym.agents.settings import NetworkSettings
+from plygym.agents.vec_env import GameVecEnv
 from plygym.envs.compiled.bits import Array
 from plygym.envs.core.seeds import Job, first_seed
 from plygym.envs.resolver import resolve
@@ -24,29 +25,47 @@ _WEIGHT_OF_CHOICE = 0.003  # Beside the odds, the choice need only break their t
 
 
 class DAgger:
-    def __init__(self, env_id: str, options: dict[str, Any], settings: Settings, seed: int) -> None:
-        self.env = GameVectorEnv(env_id, settings.minibatch, AutoresetMode.SAME_STEP, **options)
+    def __init__(
+        self,
+        network: nn.Module,
+        env_id: str,
+        options: dict[str, Any],
+        settings: NetworkSettings,
+        seed: int,
+    ) -> None:
+        self.env = GameVecEnv(env_id, settings.minibatch, **options)
         self.teacher = resolve(settings.imitate, self.env.game.briefing())
+        self.student = NetworkPlayer(network)
         self.slots, self.seeds = np.arange(settings.minibatch), np.random.default_rng(seed)
         self.is_students = self.slots % 2 == 0
         self.scores: deque[float] = deque(maxlen=1000)
-        self.observations, info = self.env.reset(seed=first_seed(Job.TRAINING, seed, 1))
-        self.masks = info["action_mask"]
+        self.env.seed(first_seed(Job.TRAINING, seed, 1))
+        self.observations = self.env.reset()
         self._start(self.slots)
 
     def _start(self, slots: Array) -> None:
-        self.teacher.start(slots, self.seeds.integers(2**64, size=len(slots), dtype=np.uint64))
+        seeds = self.seeds.integers(2**64, size=len(slots), dtype=np.uint64)
+        self.teacher.start(slots, seeds)
+        self.student.start(slots, seeds)
 
     def score(self) -> float | None:
         """The student's mean in its latest games."""
         return float(np.mean(self.scores)) if self.scores else None
 
-    def teach(self, network: Network, optimizer: torch.optim.Optimizer) -> int:
-        """Take a step in each game and one of the optimizer, and return the number of games."""
-        device = network.scale.device
-        shown = self.teacher.act(self.observations, self.masks, self.slots)
-        legal = torch.as_tensor(self.masks, device=device).bool()
-        logits = network.logits(torch.as_tensor(self.observations, device=device))
+    def teach(self, optimizer: torch.optim.Optimizer) -> tuple[int, dict[str, Any]]:
+        """Take a step in each game and one of the optimizer.
+
+        Return the number of games, and what a callback reads, by SB3's names.
+        """
+        network, device, masks = (
+            self.student.network.train(),
+            self.student.device,
+            self.env.action_masks(),
+        )
+        shown = self.teacher.act(self.observations, masks, self.slots)
+        legal = torch.as_tensor(masks, device=device).bool()
+        boards = torch.as_tensor(self.observations, device=device)
+        logits = self.student.forward(boards, self.slots).float()
         masked = logits.masked_fill(~legal, -1e9)
         loss = functional.cross_entropy(masked, torch.as_tensor(shown, device=device).long())
         if hasattr(self.teacher, "odds"):
@@ -62,9 +81,10 @@ class DAgger:
         optimizer.step()
 
         actions = np.where(self.is_students, masked.argmax(1).cpu().numpy(), shown)
-        self.observations, _, terminated, truncated, info = self.env.step(actions)
-        self.masks, over = info["action_mask"], terminated | truncated
-        if over.any():
-            self.scores.extend(info["final_info"]["score"][over & self.is_students].tolist())
-            self._start(over.nonzero()[0])
-        return len(self.slots)
+        self.observations, rewards, dones, infos, _, episodes = self.env.step_arrays(actions)
+        if episodes:
+            own = compress(episodes, self.is_students[dones])
+            self.scores.extend(episode["score"] for episode in own)
+            self._start(dones.nonzero()[0])
+        known = {"actions": actions, "rewards": rewards, "dones": dones, "infos": infos}
+        return len(self.slots), known | {"new_obs": self.observations}

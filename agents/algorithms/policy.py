@@ -11,7 +11,7 @@ from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor, nn
 
-from plygym.agents.network import Network
+from plygym.agents.networks.built_in import logits_of
 
 
 class _Unchanged(BaseFeaturesExtractor):
@@ -25,30 +25,42 @@ class _Unchanged(BaseFeaturesExtractor):
 class _Heads(nn.Module):
     """Stands where SB3 expects its two MLPs, and gives finished logits and values."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: nn.Module) -> None:
         super().__init__()
         self.network = network
 
     def forward(self, observations: Tensor) -> Any:
-        return self.network(observations)
-
-    def forward_actor(self, observations: Tensor) -> Tensor:
-        return self.network.logits(observations)
-
-    def forward_critic(self, observations: Tensor) -> Any:
-        return self.network(observations)[1]
+        logits, values = self.network(observations)[:2]
+        return logits, values.reshape(-1, 1)
 
 
 class _WithNetwork:
-    def __init__(self, *arguments: Any, network: Network, **keywords: Any) -> None:
+    def __init__(self, *arguments: Any, network: nn.Module, **keywords: Any) -> None:
         self._networks = (network,)  # In a tuple, as a module cannot be set before `__init__`.
         keywords["features_extractor_class"] = _Unchanged
         super().__init__(*arguments, **keywords)
 
 
 class _ActorCritic(_WithNetwork):
+    @property
+    def network(self: Any) -> Any:
+        return self.mlp_extractor.network
+
+    # In these three, SB3 would first turn the observations into floats. A network takes int8.
     def extract_features(self, obs: Any, features_extractor: Any = None) -> Any:
-        return obs  # SB3 would first turn all of it into floats, and the network may need little.
+        return obs
+
+    def predict_values(self: Any, obs: Any) -> Any:
+        return self.mlp_extractor(obs)[1]
+
+    def get_distribution(self, obs: Any, action_masks: Any = None) -> Any:
+        return self.distribution(logits_of(self.network, obs), action_masks)
+
+    def distribution(self: Any, logits: Tensor, action_masks: Any) -> Any:
+        distribution = self._get_action_dist_from_latent(logits)
+        if action_masks is not None:
+            distribution.apply_masking(action_masks)
+        return distribution
 
     def _build(self: Any, lr_schedule: Schedule) -> None:
         self.mlp_extractor = _Heads(self._networks[0])
@@ -69,7 +81,7 @@ class UnmaskedPolicy(_ActorCritic, ActorCriticPolicy):  # type: ignore[misc]
 
 class _Values(QNetwork):
     def forward(self, obs: Any) -> Any:
-        return self.q_net.logits(obs)  # type: ignore[operator]
+        return logits_of(self.q_net, obs)
 
 
 class ValuePolicy(_WithNetwork, DQNPolicy):

@@ -39,10 +39,12 @@ def bench(
         raise InputError(f"give a GAME or --all; the games are: {', '.join(GAMES)}")
     # Imported here so that `plygym --help` and `plygym list` start without Numba.
     from plygym.arena.comparison import compare
+    from plygym.envs.resolver import with_each_seed
 
     game_spec, given = find_game(game)[0], parse_pairs(options or [])
     specs = {name: name for name in agents or game_spec.ladder}
-    with counting(game, (episodes or game_spec.episodes) * len(specs)) as advance:
+    rows = len(with_each_seed(specs, game_spec.name))
+    with counting(game, (episodes or game_spec.episodes) * rows) as advance:
         document, tables = compare(game, specs, episodes, seed, given, workers, advance)
     return Findings(
         f"{game}: agents compared",
@@ -55,7 +57,7 @@ def bench(
 def _leaderboard(episodes: int | None, seed: int) -> Findings:
     from plygym.arena.leaderboard import as_markdown, leaderboard
 
-    import_extra("plygym.agents.network", "train", "the leaderboard")
+    import_extra("plygym.agents.networks.building", "train", "the leaderboard")
     _LEADERBOARD.parent.mkdir(exist_ok=True)
     check_writable(_LEADERBOARD)
     with counting("games", len(GAMES)) as advance:

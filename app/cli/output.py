@@ -53,18 +53,16 @@ def say(message: str) -> None:
     print(wrapped(message, width_of(sys.stderr)), file=sys.stderr, flush=True)
 
 
-@contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_bar() -> Progress:
     """A bar that shows on a terminal only."""
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
-    with Progress(
+    return Progress(
         *columns,
         TimeRemainingColumn(),
         console=Console(stderr=True, quiet=not sys.stderr.isatty()),
         transient=True,
         disable=not sys.stderr.isatty(),
-    ) as progress:
-        yield progress
+    )
 
 
 @contextmanager

@@ -25,11 +25,13 @@ def tournament(
 ) -> Findings:
     """Play all against all from both seats, and rate them."""
     from plygym.arena.tournament import tournament as play
+    from plygym.envs.resolver import with_each_seed
 
     game_spec, given = find_game(game)[0], parse_pairs(options or [])
     names = agents or game_spec.ladder
     episodes = game_spec.episodes if episodes is None else episodes
-    with counting(game, math.comb(len(names), 2) * episodes) as advance:
+    size = len(with_each_seed({name: name for name in names}, game_spec.name))
+    with counting(game, math.comb(size, 2) * episodes) as advance:
         played = play(game, names, episodes, seed, given, workers=workers, progress=advance)
     standings = played.standings()
     document = {

@@ -1,43 +1,34 @@
 """`plygym train`, which `train.py` also runs, and `plygym export`."""
 
 import inspect
-import math
-import shlex
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, fields, replace
-from itertools import chain
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from plygym.agents.presets import preset
-from plygym.agents.settings import GROWING_OPPONENTS, Settings, combine
-from plygym.arena.context import RunContext, run_context, running_in, spread
+import plygym
+from plygym.agents.settings import ALGORITHMS, every_setting
 from plygym.cli import flags
 from plygym.cli.output import counting, progress_bar, say
 from plygym.cli.reporting import Findings, Replay, measuring
-from plygym.envs.core.options import check_int, parse_pairs, read_toml
-from plygym.envs.core.seeds import checked_seed
-from plygym.envs.core.spec import GameSpec
+from plygym.envs.core.options import check_int, parse_pairs
 from plygym.envs.errors import InputError, import_extra
 from plygym.envs.registry import find_game
-
-if TYPE_CHECKING:
-    from plygym.agents.algorithms.base import Trainer
-    from plygym.agents.runs import Run
-
-_ROOT = Path("runs")
-_MOST_SEEDS = 1000
 
 _Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the run that is there.")]
 
 
 def _with_a_flag_for_each_setting(command: Callable[..., Findings]) -> Callable[..., Findings]:
     *named, _ = inspect.signature(command).parameters.values()
-    for setting in fields(Settings):
-        flag = typer.Option(help=f"Setting: {setting.metadata['help']}.")
+    for setting, algos in every_setting().values():
+        others = [algo for algo in ALGORITHMS if algo not in algos]
+        scope = f" of {', '.join(algos)}" if len(algos) <= len(others) else ""
+        scope = scope or f", but for {', '.join(others)}" * bool(others)
+        flag = typer.Option(help=f"Setting{scope}: {setting.metadata['help']}.")
         annotation = Annotated[setting.type | None, flag]  # type: ignore[name-defined]
         kind = inspect.Parameter.KEYWORD_ONLY
         named.append(inspect.Parameter(setting.name, kind, default=None, annotation=annotation))
@@ -62,6 +53,10 @@ def train(
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")
     ] = None,
+    init: Annotated[
+        str | None,
+        typer.Option(metavar="RUN", help="Begin with the weights of this run, or of pretrained."),
+    ] = None,
     options: flags.Set = None,
     device: Annotated[str, typer.Option(help="cpu, cuda, or another of torch's.")] = "cpu",
     resume: Annotated[
@@ -75,187 +70,86 @@ def train(
 
     Flags override the --config file, which overrides the game's preset.
     """
-    game_spec, registered = find_game(game)
-    given = {name: value for name, value in settings.items() if value is not None}
-    pairs = [*(options or []), *([f"opponent={opponent}"] if opponent else [])]
-    layers = [
-        {"env": registered},
-        read_toml(config) if config else {},
-        {**given, "env": parse_pairs(pairs)},
-    ]
-    chosen, env_options = combine(
-        preset(game_spec.name, given.get("algo", layers[1].get("algo"))), *layers
-    )
-    if resume and overwrite:
-        raise InputError("--resume and --overwrite exclude each other")
-    for module in ("plygym.agents.algorithms.sb3", "plygym.arena.reporting.plots"):
-        import_extra(module, "train", "training")
+    # Imported here so that `plygym --help` starts without Numba.
     from plygym.agents import folders, runs
     from plygym.agents.outcome import matches_to_play, outcome
     from plygym.arena.evaluation import MOST_EPISODES
-    from plygym.arena.reporting.plots import save_plots
+    from plygym.envs.resolver import seed_folders
 
+    game_spec = find_game(game)[0]
     if episodes is not None:
         check_int("episodes", episodes, 1, MOST_EPISODES)
-    wanted = _seeds_by_folder(seed, seeds)
-    if resume:
-        held = _resumed(game_spec, out, wanted, layers, device)
-    else:
-        planned = {
-            name: runs.Run(game_spec.id, env_options, chosen, own or 0)
-            for name, own in wanted.items()
-        }
-        held = _begun(game_spec, out, planned, overwrite, device)
-    with held as (top, paths):
-        to_go_on = f"plygym train {game_spec.name} --resume --out {shlex.quote(str(top))}"
-        _learn(paths, device, to_go_on)
+    pairs = [*(options or []), *([f"opponent={opponent}"] if opponent else [])]
+    with _shown() as show:
+        top = plygym.train(
+            game,
+            out=out,
+            seed=seed,
+            seeds=seeds,
+            env_kwargs=parse_pairs(pairs),
+            config=config,
+            init=init,
+            resume=resume,
+            overwrite=overwrite,
+            device=device,
+            progress=show,
+            **{name: value for name, value in settings.items() if value is not None},
+        )
+    with folders.claimed(top):
+        paths = seed_folders(top) or [top]
         total = matches_to_play(game_spec, len(paths)) * (episodes or game_spec.episodes)
         with counting("measuring", total) as advance:
             document, tables = outcome(paths, episodes, advance)
-        save_plots(tables[-1:], top / folders.CURVES)
+        if find_spec("matplotlib"):  # TD trains in the core install, which has none.
+            from plygym.arena.reporting.plots import save_plots
+
+            save_plots(tables[-1:], top / folders.CURVES)
         document = {"run": str(top), "steps": runs.read_checkpoint(paths[-1]).steps, **document}
     replay = Replay(game_spec.id, paths[-1], 0, document["options"])
     return Findings(f"{game}: training", tables, replay, document)
 
 
-def _seeds_by_folder(seed: int | None, seeds: int | None) -> dict[str, int | None]:
-    """The name of each run's folder, and the seed that was asked of it."""
-    from plygym.agents.folders import ITSELF
-
-    first = None if seed is None else checked_seed(seed)
-    if seeds is None:
-        return {ITSELF: first}
-    numbers = range(first or 0, (first or 0) + check_int("seeds", seeds, 1, _MOST_SEEDS))
-    return {f"seed-{number}": number for number in numbers}
-
-
-def _checked(run: "Run", folder: Path, device: str, resume: bool) -> "Trainer":
-    from plygym.agents.algorithms.base import make_trainer
-
-    return make_trainer(run, folder, "cpu" if run_context().executor else device, resume)
-
-
 @contextmanager
-def _begun(
-    game_spec: GameSpec, out: Path | None, planned: dict[str, "Run"], overwrite: bool, device: str
-) -> Iterator[tuple[Path, list[Path]]]:
-    """Write new runs, and hold their folder."""
-    from plygym.agents import folders
+def _shown() -> Iterator[Callable[[Any], None]]:
+    """A training's progress as a bar, and its warnings and how to go on as plain lines."""
+    from plygym.agents.training import Progress, UnusedSettingWarning
 
-    def next_free() -> Path:
-        return folders.numbered_folders(_ROOT, game_spec.name)[-1]
+    def show(progress: Progress) -> None:
+        run, steps, total, score = progress
+        if not bar.tasks:
+            say(f"Training from step {steps:,} to {total:,} in {run}")
+            bar.add_task("training", total=total)
+            bar.start()
+        about = "training" if score is None else f"training, score {score:.2f}"
+        bar.update(bar.task_ids[0], completed=steps, description=about)
 
-    top = out or next_free()
-    later = (_checked(run, top, device, False).checkpoint() for run in planned.values())
-    checkpoints = chain([next(later)], later)  # A mistake is found before anything is written.
-    with folders.created(top, planned, checkpoints, overwrite, None if out else next_free) as made:
-        yield made, [made / name for name in planned]
-
-
-@contextmanager
-def _resumed(
-    game_spec: GameSpec,
-    out: Path | None,
-    wanted: dict[str, int | None],
-    layers: list[dict[str, Any]],
-    device: str,
-) -> Iterator[tuple[Path, list[Path]]]:
-    """Hold the folder of stored runs, and give them the steps that were asked for."""
-    from plygym.agents import folders, runs
-
-    *earlier, _ = folders.numbered_folders(_ROOT, game_spec.name)
-    if out is None and not earlier:
-        raise InputError(f"there is no run of {game_spec.name} in {_ROOT}; name one with --out")
-    top = out or earlier[-1]
-    if not folders.seed_folders(top) and not (top / runs.INCOMING).is_dir():
-        runs.read_run(top)  # Not even a lock goes into a stranger's folder.
-    with folders.claimed(top):
-        if folders.ITSELF in wanted:
-            wanted = {each.name: None for each in folders.seed_folders(top)} or wanted
-        planned, is_longer = {}, False
-        for name, seed in wanted.items():
-            stored, checkpoint = runs.read_whole(top / name)
-            run = planned[name] = _continued(stored, checkpoint.steps, game_spec, seed, layers)
-            _checked(run, top / name, device, True)
-            is_longer |= run != stored and run.settings.steps > checkpoint.steps
-        folders.check_alike(planned)
-        if is_longer:
-            folders.replace_runs(top, [(name, run, None) for name, run in planned.items()])
-        yield top, [top / name for name in planned]
-
-
-def _continued(
-    run: "Run", steps_done: int, game_spec: GameSpec, seed: int | None, layers: list[dict[str, Any]]
-) -> "Run":
-    """The stored run, with the steps that were asked for. Nothing else may change."""
-    settings, options = combine({**asdict(run.settings), "env": run.env_options}, *layers)
-    own, registered = find_game(run.env_id)
-    stored = (
-        {"game": own.id, "seed": run.seed, **asdict(run.settings)} | registered | run.env_options
-    )
-    asked = {
-        "game": game_spec.id,
-        "seed": run.seed if seed is None else seed,
-        **asdict(settings),
-        **options,
-    }
-    for name, value in asked.items():
-        if name != "steps" and value != stored.get(name):
-            raise InputError(
-                f"--resume cannot change {name}: the run has {stored.get(name, 'its default')}, "
-                f"not {value}"
-            )
-    has_moved_on = settings.imitation < 1 and 0 < run.last_imitation_step() < steps_done
-    if has_moved_on and settings.steps != run.settings.steps:
-        # Its share of the new steps would take the run back to imitating, and undo what followed.
-        run = replace(run, imitation_steps=math.ceil(run.last_imitation_step()))
-    return replace(run, settings=settings)
-
-
-def _learn(folders: list[Path], device: str, to_go_on: str) -> None:
-    from plygym.agents.algorithms.base import finish_run
-    from plygym.agents.runs import read_checkpoint, read_run
-    from plygym.arena.evaluation import match_config
-    from plygym.arena.portable import portable
-
-    if executor := run_context().executor:
-        say(f"Training {len(folders)} runs on the cluster")
-        run = read_run(folders[0])
-        game = match_config(run.env_id, run.measured_options()).game
-        sent = portable(game, run.env_options, run.settings.imitate, GROWING_OPPONENTS)
-        jobs = [(folder.resolve(), device, None, sent) for folder in folders]
-        try:
-            with counting("runs", len(folders)) as advance:
-                for _ in spread(finish_run, jobs, executor):
-                    advance(1)
-        except KeyboardInterrupt:
-            say(f"The workers stop and save. To go on:\n{to_go_on}")
-            raise
-        return
-    for folder in folders:
-        total, steps = read_run(folder).settings.steps, read_checkpoint(folder).steps
-        say(f"Training from step {steps:,} to {total:,} in {folder}")
-        try:
-            with progress_bar() as bar, running_in(RunContext()):
-                task = bar.add_task("training", total=total, completed=steps)
-
-                def show(
-                    steps: int, score: float | None, task: Any = task, total: int = total
-                ) -> None:
-                    about = "training" if score is None else f"training, score {score:.2f}"
-                    bar.update(task, completed=min(steps, total), description=about)
-
-                finish_run(folder, device, show)
-        except KeyboardInterrupt:
-            say(f"Stopped at step {read_checkpoint(folder).steps:,}. To go on:\n{to_go_on}")
-            raise
+    bar = progress_bar()
+    try:
+        with warnings.catch_warnings(action="always", category=UnusedSettingWarning):
+            warnings.showwarning = lambda message, *_, **__: say(f"plygym: {message}")
+            yield show
+    except KeyboardInterrupt as interrupt:
+        bar.stop()
+        say("\n".join(getattr(interrupt, "__notes__", ())))
+        raise
+    finally:
+        bar.stop()
 
 
 def export(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
-    out: Annotated[Path, typer.Argument(metavar="DIR", help="The folder to make.")],
+    out: Annotated[
+        Path, typer.Argument(metavar="OUT", help="The folder to make, or with --onnx the file.")
+    ],
+    onnx: Annotated[bool, typer.Option("--onnx", help="Write the network as ONNX.")] = False,
     half: Annotated[bool, typer.Option("--half", help="Round the weights to 16 bits.")] = False,
     overwrite: _Overwrite = False,
 ) -> None:
-    """Copy a run without its logs and its optimizer's state, to pass on or to ship."""
-    import_extra("plygym.agents.folders", "train", "exporting").export(run, out, half, overwrite)
+    """Copy a run without its logs and its optimizer's state, or write its network as ONNX."""
+    from plygym.agents import folders
+
+    if not onnx:
+        return folders.export(run, out, half, overwrite)
+    if half:
+        raise InputError("--half is for a run's folder, not for --onnx")
+    import_extra("plygym.agents.onnx_export", "onnx", "--onnx").export_onnx(run, out, overwrite)

@@ -1,9 +1,11 @@
 """Checked options with a line of help each, for games, agents and training alike."""
 
+import inspect
 import json
 import math
+import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from pathlib import Path
@@ -105,6 +107,21 @@ def parse_pairs(pairs: Sequence[str]) -> dict[str, Any]:
             raise InputError(f"{key} is given twice")
         values[key] = _parse_value(text)
     return values
+
+
+def parse_options(text: str) -> dict[str, Any]:
+    """Read what follows the colon of `name:key=value,key=value`."""
+    # A comma starts a new option only before `key=`, so a value may be a list of numbers.
+    return parse_pairs(re.split(r",(?=\s*\w+\s*=)", text) if text.strip() else [])
+
+
+def built_by(factory: Callable[..., Any], what: str, briefing: Any, options: dict[str, Any]) -> Any:
+    """What a registered factory returns. `what` is named in the error for a wrong option."""
+    try:
+        inspect.signature(factory).bind(briefing, **options)
+    except TypeError as error:
+        raise InputError(f"cannot build {what} as factory(briefing, **options): {error}") from None
+    return factory(briefing, **options)
 
 
 def _parse_value(text: str) -> Any:

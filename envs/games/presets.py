@@ -21,7 +21,7 @@ BOARD_GAME = {"channels": 24, "entropy": 0.01, "gamma": 0.98, "gae_lambda": 0.9}
 # One table holds every position, so each value is simply backed up from the next.
 EXACT_TD = {
     "steps": 1_000_000,
-    "gae_lambda": 0.0,
+    "td_lambda": 0.0,
     "learning_rate": 1.0,
     "exploration": 0.5,
     "depth": 1,

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any, cast
 
 import numpy as np
 
 from plygym.agents.algorithms.base import Trainer
+from plygym.agents.algorithms.td import TdSettings
 from plygym.agents.algorithms.td.player import TablePlayer
 from plygym.agents.algorithms.td.shapes import design_for
 from plygym.agents.algorithms.td.tables import (
@@ -130,11 +132,18 @@ def _kernel(heuristics: Heuristics, rules: Rules) -> Callable[..., int]:
     return kernel(self_play)
 
 
+class _Model(TablePlayer):
+    """The tables as a callback's `model`."""
+
+    def get_env(self) -> None:
+        return None
+
+
 class TableTrainer(Trainer):
     def prepare(self, saved: Checkpoint | None, device: str) -> None:
         design = design_for(self.game)
-        if self.run.settings.imitate is not None or device != "cpu":
-            raise InputError("algo td learns from its own play on the CPU: drop imitate and device")
+        if device != "cpu":
+            raise InputError("algo td learns on the CPU, and takes no other device")
         if self.run.env_options.get("opponent", "self") != "self":
             raise InputError("algo td plays itself, and takes no other opponent")
         if self.run.env_options.get("positions") is not None:
@@ -142,8 +151,10 @@ class TableTrainer(Trainer):
         self.tables = build_tables(design, self.game.shape, self.game.shape)
         self.squares = np.full_like(self.tables.weights, _FIRST_SQUARES)
         if saved:
-            saved.fill({"tables": self.tables.weights}, self.folder)
+            saved.fill("tables", self.tables.weights, self.folder)
             self.squares[:] = saved.optimizer.get("squares", _FIRST_SQUARES)
+        self.settings = cast(TdSettings, self.run.settings)
+        self.model = _Model(self.game.briefing(), self.tables, depth=self.settings.depth)
 
     def tensors(self) -> tuple[Tensors, Tensors]:
         return {"tables": self.tables.weights}, {"squares": self.squares}
@@ -152,22 +163,22 @@ class TableTrainer(Trainer):
         return TablePlayer(self.game.briefing(), self.tables, depth=1)
 
     def train(self) -> None:
-        settings, game, heuristics = self.run.settings, self.game, learned_heuristics(self.game)
+        settings, game, heuristics = self.settings, self.game, learned_heuristics(self.game)
         work = workspace(game, heuristics, self.tables)
         play = _kernel(heuristics, game.full_rules)
         stream = np.array([(self.seed,)], STREAM)
         entries = np.zeros((_LONGEST_GAME, self.tables.entries.shape[1]), np.uint32)
         record = np.zeros(_LONGEST_GAME, _PLY), entries, self.squares
-        while self.steps < settings.steps:
-            check_stop()
+
+        def learn() -> tuple[int, dict[str, Any]]:
             left = settings.steps - self.steps
             steps = min(left, _STEPS_AT_ONCE // settings.lookahead**3 + 1, settings.steps // 50 + 1)
-            rates = (
-                settings.exploration,
-                settings.gae_lambda,
-                settings.learning_rate * left / settings.steps,
-            )
-            self.steps += play(
-                work, stream, record, (steps, settings.lookahead, self.opening), rates
-            )
+            rate = settings.learning_rate * left / settings.steps
+            counts = steps, settings.lookahead, self.opening
+            rates = settings.exploration, settings.td_lambda, rate
+            return play(work, stream, record, counts, rates), {}
+
+        while self.steps < settings.steps:
+            check_stop()
+            self.update(learn)
             self.tick(None)

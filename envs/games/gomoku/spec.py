@@ -28,7 +28,7 @@ _GOMOKU = GameSpec(
         "steps": 4_500_000,
         "lookahead": 2,
         "learning_rate": 0.03,
-        "gae_lambda": 0.7,
+        "td_lambda": 0.7,
         "exploration": 0.15,
     },
     heuristics="plygym.baselines.gomoku.heuristics:HEURISTICS",

@@ -1,58 +1,57 @@
-"""The networks. Each maps (batch, planes, rows, columns) observations to logits and values."""
-
-from pathlib import Path
+"""The built-in networks, from (batch, planes, rows, columns) observations to logits and values."""
 
 import numpy as np
 import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from plygym.agents.runs import Checkpoint
-from plygym.agents.settings import Settings
-from plygym.envs.core.agent import Briefing
+from plygym.agents.settings import NetworkSettings
 from plygym.envs.errors import InputError
 
 _FOCUS_SIDE = 9
 
 
 class Network(nn.Module):
-    scale: Tensor
-
-    def __init__(self, observation_space: spaces.Box) -> None:
-        super().__init__()
-        highs = observation_space.high.max(axis=(1, 2), keepdims=True).clip(min=1)
-        self.register_buffer("scale", torch.tensor(1 / highs.astype(np.float32)))
+    """One of ours, which may spare the values where only the logits are wanted."""
 
     def logits(self, observations: Tensor) -> Tensor:
         logits: Tensor = self(observations)[0]
         return logits
 
 
-def build_network(observation_space: spaces.Box, actions: int, settings: Settings) -> Network:
-    kind = DenseNetwork if settings.network == "dense" else BoardNetwork
-    return kind(observation_space, actions, settings)
+def logits_of(network: nn.Module, observations: Tensor) -> Tensor:
+    return (
+        network.logits(observations) if isinstance(network, Network) else network(observations)[0]
+    )
 
 
-def load_weights(network: Network, checkpoint: Checkpoint, folder: Path) -> None:
-    arrays = {name: np.empty(each.shape, np.float32) for name, each in network.state_dict().items()}
-    checkpoint.fill(arrays, folder)
-    tensors = {name: torch.from_numpy(each) for name, each in arrays.items()}
-    network.load_state_dict(tensors, assign=network.scale.is_meta)
+def device_of(network: nn.Module) -> torch.device:
+    return next(network.parameters()).device
 
 
-def load_network(
-    briefing: Briefing, settings: Settings, checkpoint: Checkpoint, folder: Path
-) -> Network:
-    with torch.device("meta"):  # No first weights are drawn, so no random stream moves.
-        network = build_network(briefing.observation_space, int(briefing.action_space.n), settings)
-    load_weights(network, checkpoint, folder)
-    return network
+class Scaled(nn.Module):
+    """Takes each plane of an observation to at most 1."""
+
+    scale: Tensor
+
+    def __init__(self, observation_space: spaces.Box) -> None:
+        super().__init__()
+        highs = observation_space.high.max(axis=(1, 2), keepdims=True).clip(min=1)
+        self.register_buffer("scale", torch.tensor(1 / highs.astype(np.float32)))
+        self.needs_scaling = bool(highs.max() > 1)
+
+    def scaled(self, observations: Tensor) -> Tensor:
+        return (
+            observations * self.scale if self.needs_scaling else observations.to(self.scale.dtype)
+        )
 
 
-class DenseNetwork(Network):
+class DenseNetwork(Scaled, Network):
     """For a game whose actions are not cells. With a focus it works on a maze of any size."""
 
-    def __init__(self, observation_space: spaces.Box, actions: int, settings: Settings) -> None:
+    def __init__(
+        self, observation_space: spaces.Box, actions: int, settings: NetworkSettings
+    ) -> None:
         super().__init__(observation_space)
         planes, rows, columns = observation_space.shape
         self.focus = settings.focus
@@ -71,13 +70,20 @@ class DenseNetwork(Network):
         cells = (down[:, :, None] * columns + across[:, None]).flatten(1)
         return observations.flatten(2).gather(2, cells[:, None].expand(-1, planes, -1))[..., None]
 
-    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+    def _inputs(self, observations: Tensor) -> Tensor:
         seen = observations if self.focus is None else self._window(observations, self.focus)
-        inputs = (seen * self.scale).flatten(1)
-        return self.policy(inputs), self.value(inputs)
+        return self.scaled(seen).flatten(1)
+
+    def logits(self, observations: Tensor) -> Tensor:
+        logits: Tensor = self.policy(self._inputs(observations))
+        return logits
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        inputs = self._inputs(observations)
+        return self.policy(inputs), self.value(inputs).squeeze(1)
 
 
-def _dense(inputs: int, outputs: int, settings: Settings) -> nn.Sequential:
+def _dense(inputs: int, outputs: int, settings: NetworkSettings) -> nn.Sequential:
     layers: list[nn.Module] = []
     for width in [inputs] + [settings.channels] * (settings.layers - 1):
         layers += [nn.Linear(width, settings.channels), nn.ReLU(inplace=True)]
@@ -94,10 +100,12 @@ class _Added(nn.Module):
         return change.add_(features)
 
 
-class BoardNetwork(Network):
+class BoardNetwork(Scaled, Network):
     """Convolutions, and logits for each cell. A move anywhere teaches the whole board."""
 
-    def __init__(self, observation_space: spaces.Box, actions: int, settings: Settings) -> None:
+    def __init__(
+        self, observation_space: spaces.Box, actions: int, settings: NetworkSettings
+    ) -> None:
         super().__init__(observation_space)
         layers: list[nn.Module] = []
         for inputs in [len(self.scale)] + [settings.channels] * (settings.layers - 1):
@@ -120,7 +128,7 @@ class BoardNetwork(Network):
     def _cells(self, observations: Tensor) -> Tensor:
         """The (batch, cells, channels) features."""
         # With channels last, a CPU convolves small boards about twice as fast.
-        planes = observations.contiguous(memory_format=torch.channels_last) * self.scale
+        planes = self.scaled(observations.contiguous(memory_format=torch.channels_last))
         features: Tensor = self.trunk(planes)
         return features.permute(0, 2, 3, 1).flatten(1, 2)
 
@@ -138,4 +146,5 @@ class BoardNetwork(Network):
         # The value rests on the whole board, and on the cells that the policy favours.
         favour = by_cell.detach().amax(2)
         weights = torch.stack([torch.ones_like(favour), favour], 1).softmax(2)
-        return self._logits(by_cell, cells), self.value(torch.bmm(weights, cells).flatten(1))
+        values = self.value(torch.bmm(weights, cells).flatten(1))
+        return self._logits(by_cell, cells), values.squeeze(1)
