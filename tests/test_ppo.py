@@ -170,3 +170,21 @@ def test_every_tensor_of_a_training_is_on_its_device(algo):
         with pytest.raises(AssertionError):
             torch.ones(2, device="meta") + torch.ones(2)
     assert (places, runs.read_checkpoint(run).steps) == ({"meta"}, 512)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("algo", [algo for algo in ALGORITHMS if algo != "td"])
+def test_a_gpu_learns_repeats_itself_and_hands_over_to_the_cpu(algo):
+    settings = {"algo": algo, "device": "cuda", "steps": 100_000, "imitate": "alphabeta"}
+    settings |= {"symmetric": algo == "maskable-ppo", "env_kwargs": {"opponent": "self"}}
+    before = torch.cuda.get_rng_state()
+    run, twin = (plygym.train("tic-tac-toe", imitation=0.8, **settings) for _ in range(2))
+    assert torch.equal(before, torch.cuda.get_rng_state())
+    scores = plygym.evaluate("tic-tac-toe", run).scores
+    assert scores.mean() > 0.7
+    assert np.array_equal(scores, plygym.evaluate("tic-tac-toe", twin).scores)
+    for steps, device in ((110_000, "cpu"), (120_000, "cuda")):
+        plygym.train("tic-tac-toe", out=run, resume=True, steps=steps, device=device)
+    model = plygym.load_model(run, device="cuda").learn(1, reset_num_timesteps=False)
+    assert next(model.policy.parameters()).is_cuda
+    assert plygym.evaluate("tic-tac-toe", model).scores.mean() > 0.6

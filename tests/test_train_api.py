@@ -174,8 +174,12 @@ def test_each_algorithm_stores_its_own_settings_and_says_what_it_leaves_out(cli,
 def test_td_trains_and_plays_without_torch():
     script = """
 import sys
-for name in ("torch", "stable_baselines3", "tensorboard", "matplotlib"):
-    sys.modules[name] = None
+sys.modules["tensorboard"] = sys.modules["matplotlib"] = None
+class Missing:  # SciPy takes anything in sys.modules["torch"] for torch.
+    def find_spec(self, name, *_):
+        if name in ("torch", "stable_baselines3"):
+            raise ModuleNotFoundError(name, name=name)
+sys.meta_path.insert(0, Missing())
 from plygym.cli import main
 main("train nim --algo td --steps 50000 --episodes 100 --json".split())
 """

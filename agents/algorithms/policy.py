@@ -66,7 +66,7 @@ class _ActorCritic(_WithNetwork):
         self.mlp_extractor = _Heads(self._networks[0])
         self.action_net = self.value_net = nn.Identity()
         keywords = {"lr": lr_schedule(1), **self.optimizer_kwargs}
-        if self.optimizer_class is torch.optim.Adam:
+        if self.optimizer_class is torch.optim.Adam and self.device.type in ("cpu", "cuda"):
             keywords["fused"] = True
         self.optimizer = self.optimizer_class(self.parameters(), **keywords)
 

@@ -22,5 +22,6 @@ class PpoSettings(ActorCriticSettings):
             raise InputError("minibatch leaves a last batch of one step, which PPO cannot scale")
 
     def arguments(self) -> dict[str, Any]:
-        own = {"batch_size": self.minibatch, "n_epochs": self.epochs, "clip_range": self.clip_range}
+        size = min(self.minibatch, self.envs * self.rollout)
+        own = {"batch_size": size, "n_epochs": self.epochs, "clip_range": self.clip_range}
         return super().arguments() | own

@@ -21,6 +21,11 @@ class _Turn(nn.Module):
         self.register_buffer("actions", torch.tensor(symmetry.actions), persistent=False)
 
 
+def _mean(logits: list[Tensor]) -> Tensor:
+    """In sorted order, so that mirror moves tie exactly, and rounding never chooses among them."""
+    return torch.stack(logits, -1).sort().values.mean(-1)
+
+
 class Symmetric(Network):
     def __init__(self, network: nn.Module, symmetries: Sequence[Symmetry]) -> None:
         super().__init__()
@@ -34,7 +39,7 @@ class Symmetric(Network):
 
     def logits(self, observations: Tensor) -> Tensor:
         views = self._views(observations)
-        return torch.stack([logits_of(self.network, view)[:, back] for view, back in views]).mean(0)
+        return _mean([logits_of(self.network, view)[:, back] for view, back in views])
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         logits, values = [], []
@@ -42,7 +47,7 @@ class Symmetric(Network):
             outputs = self.network(view)
             logits.append(outputs[0][:, back])
             values.append(outputs[1].reshape(-1))
-        return torch.stack(logits).mean(0), torch.stack(values).mean(0)
+        return _mean(logits), torch.stack(values).mean(0)
 
 
 def as_played(network: nn.Module, game: Game, settings: NetworkSettings) -> nn.Module:

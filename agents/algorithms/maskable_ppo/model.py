@@ -153,7 +153,7 @@ class TensorMaskablePPO(MaskablePPO):
                     break
                 optimizer.zero_grad()
                 figures["loss"].backward()  # type: ignore[no-untyped-call]
-                torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm, foreach=True)
+                torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm)
                 optimizer.step()
             self._n_updates += 1
             if is_too_far:
