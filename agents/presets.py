@@ -14,6 +14,8 @@ def preset(game: str, algo: Any) -> Mapping[str, Any]:
     spec = GAMES[game]
     if algo == "td":
         return {**_TD, **spec.td_preset} if spec.is_board_game else {}
+    if algo == "recurrent-ppo":
+        return {**preset(game, None), **spec.recurrent_preset}
     if "network" in spec.preset:
         return spec.preset
     # Convolutions give a logit for each cell, so they need an action for each.

@@ -1,6 +1,7 @@
 """Our loops against sb3-contrib's own, and on a device that is not the CPU."""
 
 import copy
+from itertools import product
 
 import numpy as np
 import pytest
@@ -119,13 +120,19 @@ def test_an_update_replays_the_recurrent_states_of_its_rollout():
         assert (model.policy.network(samples.observations)[1] - values).abs().max() > 1e-4
 
 
-def test_memory_tells_opponents_apart_where_the_last_round_cannot():
-    """After a round of mutual cooperation these two look alike, and want opposite replies."""
-    options = {"memory": 1, "rounds": 20, "opponent": ["cooperator", "tit-for-tat"]}
-    brief = {"steps": 300_000, "envs": 128, "minibatch": 256, "learning_rate": 3e-3, "channels": 16}
-    run = plygym.train("prisoners-dilemma", algo="recurrent-ppo", env_kwargs=options, **brief)
-    result = plygym.evaluate("prisoners-dilemma", run, 200, 0, options)
-    assert result.scores.mean() > 3.9
+def test_memory_beats_every_policy_without_it():
+    """One round cannot tell these two apart, and they want opposite replies."""
+    game = "prisoners-dilemma"
+    options = {"memory": 1, "rounds": 50, "noise": 0.05, "opponent": ["random", "tit-for-tat"]}
+    brief = {"steps": 400_000, "envs": 128, "rollout": 10, "minibatch": 640, "gamma": 0.8}
+    run = plygym.train(game, algo="recurrent-ppo", env_kwargs=options, units=16, **brief)
+    result = plygym.evaluate(game, run, 200, 0, options)
+    for replies in product((0, 1), repeat=5):  # To CC, CD, DC, DD, and no round.
+
+        def agent(seen, _, replies=replies):
+            return np.take(replies, seen[:, :, 0, 0] @ [0, 2, 0, 1, 4])
+
+        assert result.minus(plygym.evaluate(game, agent, 200, 0, options)).ci_low > 0
     assert (
         result.scores.tolist()
         == plygym.evaluate(

@@ -96,6 +96,8 @@ class GameSpec:
     """A network's settings for training, as in a `--config` file."""
     td_preset: Mapping[str, Any] = field(default_factory=dict)
     """What `--algo td` changes of its usual settings."""
+    recurrent_preset: Mapping[str, Any] = field(default_factory=dict)
+    """What `--algo recurrent-ppo` changes of `preset`."""
     heuristics: Any = None
     """Its `Heuristics`, if `alphabeta` is to know more than the rules' `evaluate`."""
     ntuples: Any = None

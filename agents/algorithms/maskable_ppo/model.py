@@ -41,6 +41,10 @@ class TensorMaskablePPO(MaskablePPO):
     policy: Any
     rollout_buffer: Any
 
+    def __init__(self, *arguments: Any, reward_scale: float = 1.0, **keywords: Any) -> None:
+        self.reward_scale = reward_scale
+        super().__init__(*arguments, **keywords)
+
     def _setup_model(self) -> None:
         super()._setup_model()
         actions = int(self.action_space.n)  # type: ignore[attr-defined]
@@ -100,7 +104,7 @@ class TensorMaskablePPO(MaskablePPO):
             if not callback.on_step():
                 return False
             self.ep_info_buffer.extend(episodes)
-            earned = put("rewards", n_steps, rewards)
+            earned = put("rewards", n_steps, rewards).mul_(self.reward_scale)
             if len(cut_off):
                 lasts = np.stack([infos[game]["terminal_observation"] for game in cut_off])
                 earned[cut_off] += self.gamma * self._bootstrap(lasts, cut_off)

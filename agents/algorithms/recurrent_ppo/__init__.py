@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from plygym.agents.algorithms.ppo import PpoSettings
+from plygym.agents.algorithms.maskable_ppo import MaskablePpoSettings
 from plygym.envs.core.options import option
 from plygym.envs.errors import InputError
 
 
 @dataclass(frozen=True)
-class RecurrentPpoSettings(PpoSettings):
+class RecurrentPpoSettings(MaskablePpoSettings):
     model = "plygym.agents.algorithms.recurrent_ppo.model:RecurrentMaskablePPO"
     policy = "plygym.agents.algorithms.recurrent_ppo.model:RecurrentPolicy"
 

@@ -43,6 +43,20 @@ SPECS = [
             "learning_rate": 1e-3,
             "env": {"opponent": list(_LADDER)},
         },
+        # Returns of 30 would saturate the GRU, and it would remember nothing.
+        recurrent_preset={
+            "reward_scale": 0.1,
+            "steps": 3_000_000,
+            "envs": 256,
+            "rollout": 25,
+            "minibatch": 1600,
+            "learning_rate": 1e-2,
+            "gamma": 0.9,
+            "entropy": 0.1,
+            "channels": 16,
+            "layers": 1,
+            "units": 32,
+        },
         leaderboard=Contest({"against all": list(_LADDER)}, episodes=20_000),
         games_a_thread=16_000,
     )
