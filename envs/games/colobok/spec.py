@@ -19,7 +19,9 @@ SPECS = [
             "steps": 5_000_000,
             "focus": 1,
             "gamma": 0.97,
-            "env": {"step_reward": 0.03},
+            # With less of these, some seeds learn only to wait.
+            "env": {"step_reward": 0.1},
+            "entropy": 0.03,
             "channels": 128,
             "learning_rate": 1e-3,
         },
