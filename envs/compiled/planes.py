@@ -14,6 +14,7 @@ from numba.core import cgutils
 
 from plygym.envs.compiled.bits import ZERO, Array, Bits, count
 from plygym.envs.compiled.jit import instruction, rule
+from plygym.envs.compiled.vectors import address
 
 LANES = 32
 
@@ -23,19 +24,12 @@ _FEW_LANES = 8  # For boards of fewer than `LANES` cells.
 def _vector_instructions(lanes: int) -> tuple[Callable[..., Any], Callable[..., Any]]:
     bytes_type, bits_type = ir.VectorType(ir.IntType(8), lanes), ir.IntType(lanes)
 
-    def address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
-        view = context.make_array(array_type)(context, builder, array)
-        if context.enable_boundscheck:
-            for index in (offset, builder.add(offset, offset.type(lanes - 1))):
-                cgutils.do_boundscheck(context, builder, index, view.nitems)
-        return builder.bitcast(builder.gep(view.data, [offset]), bytes_type.as_pointer())
-
     @instruction
     def equal(_typing: Any, cells: Any, offset: Any, value: Any) -> Any:
         """Which of `cells[offset : offset + lanes]` hold `value`, as bits."""
 
         def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-            loaded = builder.load(address(context, builder, cells, *args[:2]), align=1)
+            loaded = builder.load(address(context, builder, cells, args, lanes), align=1)
             first = builder.insert_element(bytes_type(None), args[2], ir.IntType(32)(0))
             wanted = builder.shuffle_vector(
                 first, first, ir.VectorType(ir.IntType(32), lanes)(None)
@@ -53,7 +47,7 @@ def _vector_instructions(lanes: int) -> tuple[Callable[..., Any], Callable[..., 
         def generate(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
             low = builder.trunc(args[2], bits_type)
             flags = builder.bitcast(low, ir.VectorType(ir.IntType(1), lanes))
-            target = address(context, builder, plane, *args[:2])
+            target = address(context, builder, plane, args, lanes)
             builder.store(builder.zext(flags, bytes_type), target, align=1)
             return context.get_dummy_value()
 

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.compiled.bits import ZERO, Array, Bits, bit, count, has, i64, list_bits, nth
+from plygym.envs.compiled.bits import ALL, Array, Bits, bit, count, has, i64, list_bits, nth
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import read_board, write_board
 from plygym.envs.compiled.rng import Stream, hash_on, mix, randint
+from plygym.envs.compiled.vectors import Vector, lane_union, vector, where_positive
 from plygym.envs.core.rules import Rules
 from plygym.envs.core.state import NOBODY, declare, state_dtype
 
@@ -16,46 +17,39 @@ Board = Any  # One record of `DTYPE`, in compiled code.
 PASS = 64
 DTYPE = state_dtype(("discs", "u8", (2,)), ("moves", "u8"))  # `moves` are the mover's.
 
-_INNER_COLUMNS = np.uint64(0x7E7E7E7E7E7E7E7E)  # A run to be flipped sideways lies within them.
+# The four lines through a cell are worked on at once. A run to be flipped sideways lies within the
+# inner columns.
+_STEPS = np.array([1, 7, 8, 9], np.uint64)
+_WITHIN = np.where(_STEPS == 8, ALL, np.uint64(0x7E7E7E7E7E7E7E7E))
+_by_line, _on_each_line = vector(np.uint64, 4)
 
 
 @rule
-def _runs(origins: Bits, other: Bits, step: int) -> tuple[Bits, Bits]:
+def _runs(origins: Bits, other: Bits) -> tuple[Vector, Vector, Vector]:
     """The unbroken runs of `other` that begin next to `origins`, up the bits and down them."""
-    other = other if step == 8 else other & _INNER_COLUMNS
-    up, down = other & (origins << step), other & (origins >> step)
-    up, down = up | other & (up << step), down | other & (down >> step)
-    pairs = other & (other << step)
+    steps, starts, inner = _by_line(_STEPS, 0), _on_each_line(origins), _by_line(_WITHIN, 0) & other
+    up, down = inner & (starts << steps), inner & (starts >> steps)
+    up, down = up | inner & (up << steps), down | inner & (down >> steps)
+    pairs = inner & (inner << steps)
     for _ in range(2):
-        up |= pairs & (up << 2 * step)
-        down |= (pairs >> step) & (down >> 2 * step)
-    return up, down
-
-
-@rule
-def _reach(own: Bits, other: Bits, step: int) -> Bits:
-    up, down = _runs(own, other, step)
-    return (up << step) | (down >> step)
+        up |= pairs & (up << steps + steps)
+        down |= (pairs >> steps) & (down >> steps + steps)
+    return up, down, steps
 
 
 @rule
 def moves_of(own: Bits, other: Bits) -> Bits:
     """The cells where a disc would outflank something."""
-    straight = _reach(own, other, 1) | _reach(own, other, 8)
-    return (straight | _reach(own, other, 7) | _reach(own, other, 9)) & ~(own | other)
-
-
-@rule
-def _outflanked(own: Bits, other: Bits, disc: Bits, step: int) -> Bits:
-    up, down = _runs(disc, other, step)
-    return (up if (up << step) & own else ZERO) | (down if (down >> step) & own else ZERO)
+    up, down, steps = _runs(own, other)
+    return lane_union((up << steps) | (down >> steps)) & ~(own | other)
 
 
 @rule
 def flips(own: Bits, other: Bits, cell: int) -> Bits:
-    disc = bit(cell)
-    straight = _outflanked(own, other, disc, 1) | _outflanked(own, other, disc, 8)
-    return straight | _outflanked(own, other, disc, 7) | _outflanked(own, other, disc, 9)
+    up, down, steps = _runs(bit(cell), other)
+    return lane_union(
+        where_positive((up << steps) & own, up) | where_positive((down >> steps) & own, down)
+    )
 
 
 @rule
