@@ -3,7 +3,16 @@ import os
 import sys
 
 BESIDE_PEERS = ("battleship", "minesweeper", "board_games", "dilemma", "colobok", "strength")
-OTHERS = ("interfaces", "floors", "baselines", "workloads", "learning", "memory", "startup", "robust")
+OTHERS = (
+    "interfaces",
+    "floors",
+    "baselines",
+    "workloads",
+    "learning",
+    "memory",
+    "startup",
+    "robust",
+)
 
 if __name__ == "__main__":
     # Before any library starts its threads, so that every peer gets one core too.

@@ -11,6 +11,7 @@ _SEARCHES = {
     "minimax": "plygym.baselines.search.alphabeta:Minimax",
     "alphabeta": "plygym.baselines.search.alphabeta:AlphaBeta",
     "mcts": "plygym.baselines.search.mcts:MonteCarlo",
+    "master": "plygym.baselines.search.master:Master",
 }
 _SEARCH_LADDER = ("random", "mcts:simulations=30", "alphabeta:depth=4", "mcts:simulations=1000")
 
@@ -100,6 +101,8 @@ class GameSpec:
     """What `--algo recurrent-ppo` changes of `preset`."""
     heuristics: Any = None
     """Its `Heuristics`, if `alphabeta` is to know more than the rules' `evaluate`."""
+    expertise: Any = None
+    """`expertise(game)` is what `master` knows of it, or None if its `heuristics` are all."""
     ntuples: Any = None
     """`ntuples(planes, rows, columns)` is the `Design` of its TD tables."""
     risks: Any = None

@@ -28,3 +28,4 @@ EXACT_TD = {
 }
 
 BOARD_CONTEST = Contest(against("random", "alphabeta:depth=4"), ("pretrained:depth=1",), 200)
+MASTER_RUNGS = "master:nodes=3000", "master"

@@ -12,7 +12,6 @@ from plygym.agents.algorithms.td.player import TablePlayer
 from plygym.agents.algorithms.td.shapes import design_for
 from plygym.agents.algorithms.td.tables import (
     SCALE,
-    UNUSED,
     Tables,
     build_tables,
     learned_heuristics,
@@ -25,6 +24,7 @@ from plygym.baselines.base import STREAM
 from plygym.baselines.search.alphabeta import MOST_NODES
 from plygym.baselines.search.base import clear
 from plygym.baselines.search.negamax import INFINITY, Heuristics, Workspace, searcher, workspace
+from plygym.baselines.search.ntuples import UNUSED
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import kernel, rule
 from plygym.envs.compiled.rng import randint, uniform

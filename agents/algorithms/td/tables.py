@@ -6,22 +6,20 @@ groups over the cells that changed are looked at again.
 
 from collections.abc import Callable
 from functools import cache
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from plygym.baselines.search.negamax import Heuristics, heuristics_of
+from plygym.baselines.search.ntuples import lay_out
 from plygym.envs.compiled.bits import Array, count, has, i64, lowest, without_lowest
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import LANES, matches
 from plygym.envs.core.game import Game
-from plygym.envs.core.ntuples import Cell, Design, Shape
+from plygym.envs.core.ntuples import Design
 from plygym.envs.core.state import State
-from plygym.envs.core.symmetry import TURNS, turned
 
 SCALE = 10_000  # A search's whole numbers for a sum of 1. The value of a sum is its tanh.
-UNUSED = 0  # The weight of a sliding group that is empty. It stays 0, as hundreds would share it.
 
 
 class Tables(NamedTuple):
@@ -42,67 +40,19 @@ class Tables(NamedTuple):
     """By player: each group's entry in that position."""
 
 
-def _groups(shape: Shape, rows: int, columns: int) -> list[list[Cell]]:
-    """Every place of a shape on the board. Some hold the same cells in another order."""
-    turns = TURNS if shape.turns else TURNS[:1]
-    groups = [[turned(*cell, turn, rows, columns) for cell in shape.cells] for turn in turns]
-    if shape.slides:
-        corners = [np.min(group, axis=0).tolist() for group in groups]
-        groups = [
-            [(row - top + down, column - left + right) for row, column in group]
-            for group, (top, left) in zip(groups, corners, strict=True)
-            for down, right in product(range(rows), range(columns))
-        ]
-    board = set(product(range(rows), range(columns)))
-    return [group for group in groups if board.issuperset(group)]
-
-
-def _table(shape: Shape, groups: list[list[Cell]]) -> tuple[Array, Array]:
-    """The cells' places, and a number for each entry that its images share."""
-    radix = max(shape.digits) + 1
-    if shape.places is not None:
-        most = shape.most or sum(shape.places) * max(shape.digits)
-        return np.array(shape.places), np.arange(most + 1)
-    places = radix ** np.arange(len(shape.cells))
-    digits = np.arange(radix * places[-1])[:, None] // places % radix
-    orders = [
-        [groups[0].index(cell) for cell in each] for each in groups if set(each) == set(groups[0])
-    ]
-    least = np.min([digits[:, order] @ places for order in orders], axis=0)
-    return places, np.unique(least, return_inverse=True)[1]
-
-
 def build_tables(design: Design, trained: tuple[int, ...], played: tuple[int, ...]) -> Tables:
     """Blank tables for observations of the shape `trained`, to read those of the shape `played`."""
-    planes, (_, rows, columns) = max(len(shape.digits) for shape in design.shapes), played
-    terms: list[list[tuple[int, int]]] = [[] for _ in range(planes * rows * columns)]
-    firsts: list[int] = []
-    weight_of, weights = [np.array([UNUSED])], 1
-    for shape in design.shapes:
-        groups = _groups(shape, *trained[1:])
-        if not groups:
-            continue
-        places, numbers = _table(shape, groups)
-        first = sum(map(len, weight_of))
-        for group in {frozenset(group): group for group in reversed(groups)}.values():
-            for ((row, column), place), plane in product(
-                zip(group, places.tolist(), strict=True), range(len(shape.digits))
-            ):
-                if shape.digits[plane] and row < rows and column < columns:
-                    term = len(firsts), place * shape.digits[plane]
-                    terms[(plane * rows + row) * columns + column].append(term)
-            firsts.append(first)
-        weight_of.append(np.where(shape.slides & (numbers == 0), UNUSED, weights + numbers))
-        weights += numbers.max() + 1
+    weight_of, firsts, terms = lay_out(design, trained, played)
+    cells = played[1] * played[2]
     pieces = np.arange(len(terms) + 1)
     return Tables(
-        np.zeros((design.stages, weights), np.float32),
-        np.concatenate(weight_of).astype(np.uint32),
+        np.zeros((design.stages, weight_of.max() + 1), np.float32),
+        weight_of,
         np.minimum(pieces * design.stages // (design.most_pieces + 1), design.stages - 1),
         np.cumsum([0, *map(len, terms)]).astype(np.uint32),
         np.array([term for each in terms for term in each], np.uint32),
-        np.zeros((played[0], rows * columns), np.int8),
-        np.zeros((2, planes, -(-rows * columns // LANES)), np.uint64),
+        np.zeros((played[0], cells), np.int8),
+        np.zeros((2, len(terms) // cells, -(-cells // LANES)), np.uint64),
         np.array([firsts, firsts], np.uint32),
     )
 

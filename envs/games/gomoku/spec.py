@@ -3,18 +3,26 @@
 from dataclasses import replace
 
 from plygym.envs.core.spec import Contest, GameSpec, against, baselines
-from plygym.envs.games.presets import BOARD_CONTEST, BOARD_GAME, EXACT_TD, SMALL_GAME
+from plygym.envs.games.presets import BOARD_CONTEST, BOARD_GAME, EXACT_TD, MASTER_RUNGS, SMALL_GAME
 
+_AGENTS = {
+    **baselines("gomoku.priority", priority="Priority", imaginary="Imaginary"),
+    **baselines("gomoku.threats", threats="Threats"),
+}
 _GOMOKU = GameSpec(
     "gomoku",
     "plygym.envs.games.gomoku.game:Gomoku",
     "Five or more in a row on a board of 15x15",
     players=2,
-    agents={
-        **baselines("gomoku.priority", priority="Priority", imaginary="Imaginary"),
-        **baselines("gomoku.threats", threats="Threats"),
-    },
-    ladder=("random", "priority:table=presentation", "priority", "imaginary", "threats"),
+    agents={**_AGENTS, "engine": "plygym.arena.engines.piskvork:PiskvorkEngine"},
+    ladder=(
+        "random",
+        "priority:table=presentation",
+        "priority",
+        "imaginary",
+        "threats",
+        *MASTER_RUNGS,
+    ),
     opening=2,
     preset={
         **BOARD_GAME,
@@ -32,6 +40,7 @@ _GOMOKU = GameSpec(
         "exploration": 0.15,
     },
     heuristics="plygym.baselines.gomoku.heuristics:HEURISTICS",
+    expertise="plygym.baselines.gomoku.master:expertise",
     ntuples="plygym.envs.games.gomoku.ntuples:design",
     leaderboard=BOARD_CONTEST._replace(more_agents=("alphabeta:depth=4", "pretrained:depth=1")),
 )
@@ -39,6 +48,7 @@ _TIC_TAC_TOE = replace(
     _GOMOKU,
     name="tic-tac-toe",
     about="Three in a row on a board of 3x3",
+    agents=_AGENTS,
     ladder=("random", "mcts:simulations=30", "alphabeta:depth=9"),
     defaults={"rows": 3, "columns": 3, "connect": 3},
     episodes=2000,

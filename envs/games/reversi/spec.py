@@ -1,7 +1,7 @@
 """What the registry knows of Reversi."""
 
 from plygym.envs.core.spec import GameSpec, baselines
-from plygym.envs.games.presets import BOARD_CONTEST, DENSE
+from plygym.envs.games.presets import BOARD_CONTEST, DENSE, MASTER_RUNGS
 
 SPECS = [
     GameSpec(
@@ -9,13 +9,17 @@ SPECS = [
         "plygym.envs.games.reversi.game:Reversi",
         "Outflank the other side's discs, and end with the most",
         players=2,
-        agents=baselines("reversi", greedy="Greedy", positional="Positional"),
+        agents={
+            **baselines("reversi.heuristics", greedy="Greedy", positional="Positional"),
+            "engine": "plygym.arena.engines.gtp:GtpEngine",
+        },
         ladder=(
             "random",
             "positional",
             "alphabeta:depth=2",
             "alphabeta:depth=4",
             "alphabeta:nodes=50000",
+            *MASTER_RUNGS,
         ),
         opening=4,
         # Where a cell lies matters most here, and dense layers see four times as many games.
@@ -28,7 +32,8 @@ SPECS = [
             "learning_rate": 1.5e-3,
             "env": {"opponent": ["random", "positional:epsilon=0.05"]},
         },
-        heuristics="plygym.baselines.reversi:HEURISTICS",
+        heuristics="plygym.baselines.reversi.heuristics:HEURISTICS",
+        expertise="plygym.baselines.reversi.master:expertise",
         ntuples="plygym.envs.games.reversi.ntuples:design",
         leaderboard=BOARD_CONTEST,
     )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from plygym.baselines.base import Baseline
+from plygym.baselines.reversi.endgame import CORNERS, around
 from plygym.baselines.search.negamax import Heuristics
 from plygym.envs.compiled.bits import ZERO, Array, Bits, bit, count, i64, lowest, without_lowest
 from plygym.envs.compiled.jit import kernel, rule
@@ -12,25 +13,18 @@ from plygym.envs.games.reversi.rules import PASS, Board, actions, apply, flips, 
 
 # A corner can never be flipped, and the cells next to it give it away.
 _QUARTER = np.array([[100, -20, 10, 5], [-20, -45, -3, -2], [10, -3, 2, 1], [5, -2, 1, 0]])
-_SQUARE_WEIGHTS = np.append(np.pad(_QUARTER, (0, 4), "symmetric"), 0)  # The last is the pass.
+SQUARE_WEIGHTS = np.append(np.pad(_QUARTER, (0, 4), "symmetric"), 0)  # The last is the pass.
 
-_CORNERS = np.uint64(0x8100000000000081)
 _X_SQUARES = np.uint64(0x0042000000004200)
 _LEFT, _RIGHT = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 _TOP_AND_BOTTOM = np.uint64(0xFF000000000000FF)
 
 
 @rule
-def _around(bits: Bits) -> Bits:
-    row = bits | (bits & ~_RIGHT) << 1 | (bits & ~_LEFT) >> 1
-    return row | row << 8 | row >> 8
-
-
-@rule
 def _stable(discs: Bits) -> Bits:
     """Discs that can never flip: on each line they have an edge or a stable friend on one side."""
     stable, sides = ZERO, _LEFT | _RIGHT
-    grown = discs & _CORNERS
+    grown = discs & CORNERS
     while grown != stable:
         stable = grown
         grown = discs & (sides | stable << 1 | stable >> 1)
@@ -42,14 +36,14 @@ def _stable(discs: Bits) -> Bits:
 
 @rule
 def _standing(discs: Bits, moves: Bits, empty: Bits) -> int:
-    risky = discs & _around(empty & _CORNERS)
+    risky = discs & around(empty & CORNERS)
     mobility = count(moves)
     return i64(
         30 * mobility
         - min(mobility, 15) ** 2  # The first few moves matter most.
-        - 8 * count(discs & _around(empty))
-        + 150 * count(discs & _CORNERS)
-        + 40 * count(moves & _CORNERS)
+        - 8 * count(discs & around(empty))
+        + 150 * count(discs & CORNERS)
+        + 40 * count(moves & CORNERS)
         + 25 * count(_stable(discs))
         - 35 * count(risky)
         - 65 * count(risky & _X_SQUARES)
@@ -67,7 +61,7 @@ def _evaluate(board: Board) -> int:
 def _candidates(board: Board, out: Array, hints: Array) -> int:
     listed = actions(board, out)
     for index in range(listed):
-        hints[index] = _SQUARE_WEIGHTS[out[index]]
+        hints[index] = SQUARE_WEIGHTS[out[index]]
     return listed
 
 
@@ -118,4 +112,4 @@ class Greedy(Baseline):
 class Positional(Greedy):
     """Gains the most by a table of square weights."""
 
-    weights = _SQUARE_WEIGHTS
+    weights = SQUARE_WEIGHTS

@@ -37,7 +37,7 @@ def _placing(pieces: Bits, kings: Bits, crowd: int) -> int:
 
 
 @rule
-def _distance(hunters: Bits, prey: Bits) -> int:
+def distance(hunters: Bits, prey: Bits) -> int:
     """The steps from each hunter to its nearest prey, in all."""
     steps = 0
     while hunters:
@@ -61,9 +61,9 @@ def _evaluate(board: Board) -> int:
     value += _placing(own, kings, crowd) - _placing(reverse(other), reverse(kings), crowd)
     if not board.russian and lead != 0:  # Short kings must walk up to what they would catch.
         value += (
-            -_HUNT * _distance(own & kings, other)
+            -_HUNT * distance(own & kings, other)
             if lead > 0
-            else _HUNT * _distance(other & kings, own)
+            else _HUNT * distance(other & kings, own)
         )
     return i64(value - int(value * board.quiet / (2 * board.draw_plies)))
 
