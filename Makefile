@@ -14,7 +14,8 @@ test: .venv/with-dev .venv/linked
 test-slow: .venv/with-dev .venv/linked
 	$(BIN)/pytest -n auto -m slow
 
-# RLlib pins an older Gymnasium, so these get an environment of their own. They need `chromium` too.
+# RLlib pins an older Gymnasium, so these get an environment of their own. They need Debian's
+# `chromium` and `grhino` too.
 test-integrations:
 	$(PYTHON) -m venv .venv-integrations
 	.venv-integrations/bin/pip install --quiet $$(grep '^torch==' constraints.txt) --editable '.[integrations]'

@@ -17,6 +17,7 @@ from plygym.envs.core.files import write_whole
 from plygym.envs.core.options import check_int
 from plygym.envs.core.seeds import checked_seed
 from plygym.envs.core.spec import Score
+from plygym.envs.core.trust import from_file
 from plygym.envs.errors import InputError
 from plygym.envs.registry import find_game
 
@@ -156,7 +157,7 @@ def read_run(folder: Path) -> Run:
             raise InputError(f"{folder} holds several runs; name one, such as {seeds[0].parent}")
         raise InputError(f"{folder} is not a run's folder: it has no {RECORD}")
     try:
-        record = json.loads(content)
+        record = from_file(json.loads(content))
         if record["format"] != FORMAT:
             raise InputError(f"its format is {record['format']!r}, and this plygym reads {FORMAT}")
         find_game(record["env_id"])
@@ -169,7 +170,7 @@ def read_run(folder: Path) -> Run:
         return Run(
             record["env_id"], options, settings, seed, record["versions"], imitated, *origins
         )
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{path} cannot be read: {cause}") from None
 

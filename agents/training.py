@@ -28,6 +28,7 @@ from plygym.arena.portable import portable
 from plygym.envs.core.options import check_int, read_toml
 from plygym.envs.core.seeds import checked_seed
 from plygym.envs.core.spec import GameSpec
+from plygym.envs.core.trust import from_file, given_by_caller
 from plygym.envs.errors import InputError, import_extra
 from plygym.envs.registry import find_game, own_network
 from plygym.envs.resolver import seed_folders
@@ -108,23 +109,24 @@ def train(
         callbacks = import_extra("plygym.agents.algorithms.callbacks", "train", "a callback")
         callback = callbacks.as_callback(callback)
     asked = [read_toml(Path(config)) if config else {}, settings, {"env": env_kwargs or {}}]
-    layers = [_storable(layer) for layer in ({"env": registered}, *asked)]
-    top = None if out is None else Path(out)
-    checked_on = device if executor is None else "cpu"  # Only the workers need have the device.
-    if resume:
-        held = _resumed(game_spec, top, _seeds_by_folder(seed, seeds), layers, checked_on)
-    else:
-        planned = _planned(game_spec, seed, seeds, init, layers)
-        held = _begun(game_spec, top, planned, overwrite, checked_on)
-    with held as (top, paths):
-        _warn_of_unused(runs.read_run(paths[0]).settings, asked)
-        listeners = [each for each in (progress, _Printer() if verbose else None) if each]
-        try:
-            _learn(top, paths, device, callback, listeners, executor)
-        except KeyboardInterrupt as interrupt:
-            command = f"plygym train {game_spec.name} --resume --out {shlex.quote(str(top))}"
-            interrupt.add_note(f"The run is kept. To go on:\n{command}")
-            raise
+    with given_by_caller(registered, settings, env_kwargs):
+        layers = [from_file(_storable(layer)) for layer in ({"env": registered}, *asked)]
+        top = None if out is None else Path(out)
+        checked_on = device if executor is None else "cpu"  # Only the workers need have the device.
+        if resume:
+            held = _resumed(game_spec, top, _seeds_by_folder(seed, seeds), layers, checked_on)
+        else:
+            planned = _planned(game_spec, seed, seeds, init, layers)
+            held = _begun(game_spec, top, planned, overwrite, checked_on)
+        with held as (top, paths):
+            _warn_of_unused(runs.read_run(paths[0]).settings, asked)
+            listeners = [each for each in (progress, _Printer() if verbose else None) if each]
+            try:
+                _learn(top, paths, device, callback, listeners, executor)
+            except KeyboardInterrupt as interrupt:
+                command = f"plygym train {game_spec.name} --resume --out {shlex.quote(str(top))}"
+                interrupt.add_note(f"The run is kept. To go on:\n{command}")
+                raise
     return top
 
 

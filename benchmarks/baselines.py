@@ -14,7 +14,7 @@ def main() -> None:
     print_header("Game", "µs a move", texts=2)
     for name, game_spec, options in cases():
         briefing, times = match_config(game_spec.id, options).game.briefing(), []
-        for agent in game_spec.agents:
+        for agent in (each for each in game_spec.agents if each != "engine"):
             timed, episodes = Timed(resolve(agent, briefing)), 1
             plygym.evaluate(game_spec.id, timed, 1, 1, options)
             while episodes == 1 or (timed.seconds < _SECONDS and episodes < 1000):

@@ -12,6 +12,7 @@ from plygym.envs.core.agent import Agent, AgentSpec, Briefing, FunctionAgent
 from plygym.envs.core.options import built_by, one_of, parse_options
 from plygym.envs.core.pool import Pool
 from plygym.envs.core.sharing import share
+from plygym.envs.core.trust import FromFile
 from plygym.envs.errors import InputError, unknown
 from plygym.envs.plugins import load_plugins
 from plygym.envs.registry import GAMES, agent_factory, agent_names
@@ -33,6 +34,12 @@ def resolve(spec: AgentSpec, briefing: Briefing) -> Agent:
         if not is_known and not os.path.exists(name):
             load_plugins()
         if name.strip() in agent_names(briefing.game):
+            factory = agent_factory(briefing.game, name.strip())
+            if isinstance(spec, FromFile) and getattr(factory, "starts_a_program", False):
+                raise InputError(
+                    f"a file names {spec!r}, and no program is started from a file; if you want "
+                    "it, give the same again yourself, as --opponent or --imitate"
+                )
             return _build(name.strip(), parse_options(options), briefing)
     if isinstance(spec, str | os.PathLike):
         folder, given = _find_run(spec, briefing.game)

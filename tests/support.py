@@ -18,6 +18,8 @@ from plygym.envs.registry import GAMES
 ROOT = Path(__file__).parent.parent
 
 every_game = pytest.mark.parametrize("game_spec", GAMES.values(), ids=GAMES)
+# An `engine` needs a program, and has tests of its own.
+BASELINES = [(game, name) for game in GAMES for name in GAMES[game].agents if name != "engine"]
 
 
 def make(name, **options):

@@ -14,7 +14,7 @@ from plygym import InputError
 from plygym.baselines.search import alphabeta
 from plygym.envs.registry import GAMES
 from plygym.envs.resolver import pretrained
-from tests.support import ROOT, every_game, play_out
+from tests.support import BASELINES, ROOT, every_game, play_out
 
 EDITS = st.lists(
     st.tuples(
@@ -81,15 +81,7 @@ def test_odd_options(game_spec, data):
     works_or_is_refused(check, {name: defaults[name] for name in odd}, odd)
 
 
-@pytest.mark.parametrize(
-    ("game", "name"),
-    [
-        (game, name)
-        for game, game_spec in GAMES.items()
-        for name in game_spec.agents
-        if name != "axelrod"
-    ],
-)
+@pytest.mark.parametrize(("game", "name"), [each for each in BASELINES if "axelrod" not in each])
 def test_a_baseline_survives_an_observation_that_no_game_gives(game, name, monkeypatch):
     monkeypatch.setattr(alphabeta, "MOST_NODES", 20_000)  # A board full of kings has no end.
     env, generator = gym.make(GAMES[game].id), np.random.default_rng(0)

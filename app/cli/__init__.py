@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from plygym.cli.bench import bench
+from plygym.cli.engine import engine
 from plygym.cli.interrupt import prompt_interrupt
 from plygym.cli.listing import list_games
 from plygym.cli.output import say
@@ -31,6 +32,7 @@ app.command()(tournament)
 app.command()(train)
 app.command()(export)
 app.command()(play)
+app.command()(engine)
 app.add_typer(studies, name="study")
 
 

@@ -13,6 +13,7 @@ from plygym.envs.core.files import check_writable, write_whole
 from plygym.envs.core.options import check_float, check_int, parse_pairs
 from plygym.envs.core.seeds import checked_seed
 from plygym.envs.core.spec import GameSpec
+from plygym.envs.core.trust import given_by_caller
 from plygym.envs.errors import InputError, import_extra
 from plygym.envs.registry import find_game
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from plygym.play.match import Match
 
 _PERSON = "human"
+_BRINGS_ITS_OWN = "a saved game brings its own options, players and seed"
 
 
 def _agent(about: str) -> Any:
@@ -49,8 +51,8 @@ def play(
 ) -> None:
     """Play against an agent or a person, or watch agents play."""
     game_spec, registered = find_game(game)
-    if load and (options or opponent or (agent, seat, seed) != (_PERSON, None, None)):
-        raise InputError("a saved game brings its own options, players and seed")
+    if load and (options or (seat, seed) != (None, None)):
+        raise InputError(_BRINGS_ITS_OWN)
     if record:
         if record.suffix.lower() != ".gif":
             raise InputError(f"--record writes a GIF, so {record} must end in .gif")
@@ -68,7 +70,10 @@ def play(
     from plygym.play.session import Session
 
     if load:
-        match, marks = saves.load(load, game_spec.id)
+        with given_by_caller(agent, opponent):
+            match, marks = saves.load(load, game_spec.id)
+        if not {agent, opponent} <= {*match.players, _PERSON, None}:
+            raise InputError(_BRINGS_ITS_OWN)
     else:
         given = {**registered, **parse_pairs(options or [])}
         opponent, seat = (

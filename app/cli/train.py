@@ -16,6 +16,7 @@ from plygym.cli import flags
 from plygym.cli.output import counting, progress_bar, say
 from plygym.cli.reporting import Findings, Replay, measuring
 from plygym.envs.core.options import check_int, parse_pairs
+from plygym.envs.core.trust import given_by_caller
 from plygym.envs.errors import InputError, import_extra
 from plygym.envs.registry import find_game
 
@@ -76,7 +77,7 @@ def train(
     from plygym.arena.evaluation import MOST_EPISODES
     from plygym.envs.resolver import seed_folders
 
-    game_spec = find_game(game)[0]
+    game_spec, registered = find_game(game)
     if episodes is not None:
         check_int("episodes", episodes, 1, MOST_EPISODES)
     pairs = [*(options or []), *([f"opponent={opponent}"] if opponent else [])]
@@ -95,7 +96,7 @@ def train(
             progress=show,
             **{name: value for name, value in settings.items() if value is not None},
         )
-    with folders.claimed(top):
+    with folders.claimed(top), given_by_caller(registered, parse_pairs(pairs)):
         paths = seed_folders(top) or [top]
         total = matches_to_play(game_spec, len(paths)) * (episodes or game_spec.episodes)
         with counting("measuring", total) as advance:

@@ -8,6 +8,7 @@ from typing import Any
 from plygym.envs.core.files import write_whole
 from plygym.envs.core.options import check_int, read_text
 from plygym.envs.core.seeds import checked_seed
+from plygym.envs.core.trust import FromFile, from_file
 from plygym.envs.errors import InputError
 from plygym.envs.registry import find_game
 from plygym.play.match import Match
@@ -27,7 +28,7 @@ def _fields(path: Path) -> dict[str, Any]:
         raise InputError("there is no such file")
     if path.stat().st_size > _MOST_BYTES:
         raise InputError(f"a save is at most {_MOST_BYTES >> 20} MB")
-    fields = json.loads(read_text(path))
+    fields = from_file(json.loads(read_text(path)))
     if not isinstance(fields, dict) or _MARK not in fields:
         raise InputError("it is not a saved game")
     return fields
@@ -69,8 +70,8 @@ def load(path: Path, env_id: str) -> tuple[Match, set[int]]:
         if fields["game"] not in find_game(env_id)[0].ids:
             raise InputError(f"it is a game of {fields['game']}, not {env_id}")
         players, steps = (
-            _list_of(fields, "players", str, type(None)),
-            _list_of(fields, "steps", int, str),
+            _list_of(fields, "players", str, FromFile, type(None)),
+            _list_of(fields, "steps", int, str, FromFile),
         )
         match = Match(env_id, dict(fields["options"]), checked_seed(fields["seed"]), players, steps)
         if fields["check"] != _check(match):

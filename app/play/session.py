@@ -7,6 +7,7 @@ from typing import Any
 from plygym.envs.compiled.bits import Array
 from plygym.envs.core.notation import cell_name, parse_cell
 from plygym.envs.core.spec import loaded
+from plygym.envs.core.trust import given_by_caller
 from plygym.envs.errors import InputError
 from plygym.play import saves
 from plygym.play.match import Match
@@ -82,7 +83,8 @@ class Session:
 
     def load(self, name: str = "") -> str:
         path = Path(name).expanduser() if name else self.file or self._numbered_saves()[-2:][0]
-        self.match, self.flags = saves.load(path, self.spec.id)
+        with given_by_caller(self.match.players):
+            self.match, self.flags = saves.load(path, self.spec.id)
         self.file = path
         return f"Loaded {path}"
 

@@ -9,6 +9,7 @@ from gymnasium.error import ResetNeeded
 from plygym.envs.adapters.render import checked_mode, close_window
 from plygym.envs.adapters.view import GameView
 from plygym.envs.compiled.bits import Array
+from plygym.envs.core.agent import end_program
 from plygym.envs.core.config import EnvConfig, read_position, reset_options
 from plygym.envs.core.engine import Turn, Whereabouts
 from plygym.envs.core.kernels import MOVER
@@ -29,6 +30,7 @@ class SingleEnvBase(GameView):
 
     def close(self) -> None:
         close_window(self.render_mode)
+        end_program(self._batch.opponent)
 
     # `make_agent` reads these two through `get_attr`, in a vector env of lone envs.
     @property

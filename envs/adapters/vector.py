@@ -11,6 +11,7 @@ from gymnasium.vector.utils import batch_space
 from plygym.envs.adapters.render import METADATA, checked_mode, close_window, render
 from plygym.envs.adapters.view import GameView
 from plygym.envs.compiled.bits import Array
+from plygym.envs.core.agent import end_program
 from plygym.envs.core.config import read_position, read_positions, reset_options
 from plygym.envs.core.engine import ActionError, Report, report_makers
 from plygym.envs.core.options import check_int
@@ -167,6 +168,7 @@ class GameVectorEnv(VectorEnv[Array, Array, Array]):
 
     def close_extras(self, **keywords: Any) -> None:
         close_window(self.render_mode)
+        end_program(self._batch.opponent)
 
     def _check_started(self) -> None:
         if not self._started:

@@ -44,6 +44,12 @@ def with_room(rows: Array, slots: int, blank: Any = 0) -> Array:
     return grown
 
 
+def end_program(agent: Any) -> None:
+    """End the outside program that an agent runs, if any. Its next move would start another."""
+    if hasattr(agent, "end_program"):
+        agent.end_program()
+
+
 class FunctionAgent:
     """A function `f(observations, masks) -> actions`, which keeps no state."""
 

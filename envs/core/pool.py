@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from plygym.envs.core.agent import Agent, Array, with_room
+from plygym.envs.core.agent import Agent, Array, end_program, with_room
 
 
 class Pool:
@@ -32,6 +32,10 @@ class Pool:
         ]
         rows, actions = (np.concatenate(each, axis=None) for each in zip(*parts, strict=True))
         return np.asarray(actions[np.argsort(rows)]) if len(actions) == len(rows) else actions
+
+    def end_program(self) -> None:
+        for member in self.members:
+            end_program(member)
 
     def _split(self, slots: Array) -> Iterator[tuple[Agent, Array]]:
         drawn = self.drawn[slots]

@@ -5,9 +5,8 @@ import pytest
 import plygym
 from plygym.envs.registry import GAMES
 from plygym.envs.resolver import resolve
-from tests.support import pick
+from tests.support import BASELINES, pick
 
-BASELINES = [(game_spec.name, name) for game_spec in GAMES.values() for name in game_spec.agents]
 pytestmark = pytest.mark.parametrize(("game", "name"), BASELINES)
 
 

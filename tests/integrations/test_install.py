@@ -12,7 +12,7 @@ import importlib.util, agents, envs, plygym
 from plygym.envs.registry import GAMES
 assert not importlib.util.find_spec("torch")
 for spec in GAMES.values():
-    for name in set(spec.agents) - {"axelrod"}:
+    for name in set(spec.agents) - {"axelrod", "engine"}:
         assert plygym.evaluate(spec.id, name, 2).illegal == 0
 print(plygym.evaluate(envs.LAKE, "chequered", 10).scores.mean())
 """

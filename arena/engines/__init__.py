@@ -1,0 +1,1 @@
+"""Playing outside programs, and being one, over GTP and Piskvork."""
