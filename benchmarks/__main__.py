@@ -9,6 +9,7 @@ OTHERS = (
     "baselines",
     "workloads",
     "learning",
+    "master",
     "memory",
     "startup",
     "robust",

@@ -36,15 +36,15 @@ _CELLS_AT_ONCE = 32
 _OFFSETS = 7  # From an earlier move, on each axis, that the hints tell apart.
 _HINTS = np.cumsum([0, 2 * _CODES, 2 * _CODES, 2 * _LEVELS**2, *[_LEVELS * _OFFSETS**2] * 2])
 _TUNING = Tuning(
-    window=150,
-    history=32,
-    killer=32,
-    margin=600,
-    margin_a_ply=100,
+    window=250,
+    history=30,
+    killer=0,
+    margin=560,
+    margin_a_ply=190,
     low_margin=100,
-    reduction=40,
-    hint_a_ply=128,
-    width=4,
+    reduction=50,
+    hint_a_ply=120,
+    width=2,
 )
 
 _both_at, _both = vector(np.int16, 2 * WIDTH)  # A code's row for the mover, and for the other.
