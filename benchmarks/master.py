@@ -1,5 +1,7 @@
 """What each piece of `master`'s search is worth, and `master` against the TD tables."""
 
+import runpy
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,10 +16,12 @@ from plygym.envs.core.states import States
 from plygym.envs.resolver import resolve
 
 _NODES, _PAIRS, _LONGEST = 4000, 500, 120
+_OWN_GAME = Path(__file__).parents[1] / "examples/connect_four/connect_four/__init__.py"
 _PIECES = {
     "aspiration windows": {"window": 0},
     "the table kept between moves": {"kept": 0},
-    "killer and history moves": {"killer": 0, "history": 0},
+    "killer moves": {"killer": 0},
+    "history moves": {"history": 0},
     "ProbCut": {"margin": 0},
     "reductions": {"reduction": 0, "hint_a_ply": 0},
     "the limit on width": {"width": 0},
@@ -70,7 +74,9 @@ def match(starts: States, *agents: Any) -> str:
 
 
 def pieces() -> None:
-    starts = {game: level_starts(game) for game in ("reversi", "gomoku", "draughts")}
+    runpy.run_path(str(_OWN_GAME))  # A game that gives no hints for its moves.
+    games = "reversi", "gomoku", "draughts", "connect-four"
+    starts = {game: level_starts(game) for game in games}
     print_header("Without", *starts)
     for name, piece in _PIECES.items():
         row: list[str | None] = []

@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -8,6 +9,8 @@ from tests.support import Cli
 
 os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # The tests run side by side, a core each.
+# A shell starts a background job with Ctrl-C ignored, and commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # The first example of a test may wait for Numba, so there is no deadline.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
