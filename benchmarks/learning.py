@@ -28,15 +28,12 @@ class _DoneError(Exception):
 
 
 def train(
-    game: str,
-    overrides: dict[str, Any],
-    watch: Callable[[Trainer], Callable[[int], bool]],
-    device: str = "cpu",
+    game: str, overrides: dict[str, Any], watch: Callable[[Trainer], Callable[[int], bool]]
 ) -> None:
     """Train by the preset until `watch`'s function, given the steps, has seen enough."""
     settings, options = combine(preset(game, overrides.get("algo")), overrides)
     with tempfile.TemporaryDirectory() as folder:
-        trainer = make_trainer(runs.Run(GAMES[game].id, options, settings, 0), Path(folder), device)
+        trainer = make_trainer(runs.Run(GAMES[game].id, options, settings, 0), Path(folder))
         is_done = watch(trainer)
 
         def progress(steps: int, score: float | None) -> None:
@@ -49,9 +46,7 @@ def train(
             return
 
 
-def speed(
-    game: str, algo: str, device: str = "cpu", settings: dict[str, Any] | None = None
-) -> tuple[float, str | None]:
+def speed(game: str, algo: str) -> tuple[float, str | None]:
     """Steps a second, and the share of the env and the masks, against `random`."""
     marks, in_env = [], [0.0]
 
@@ -76,10 +71,8 @@ def speed(
     is_cheap = algo != "td" and "opponent" in preset(game, algo).get("env", {})
     train(
         game,
-        (settings or {})
-        | {"algo": algo, "steps": 10**9, "env": {"opponent": "random"} if is_cheap else {}},
+        {"algo": algo, "steps": 10**9, "env": {"opponent": "random"} if is_cheap else {}},
         watch,
-        device,
     )
     elapsed, steps, spent = (last - first for first, last in zip(marks[1], marks[-1], strict=True))
     return steps / elapsed, f"{spent / elapsed:.1%}" if spent else None
@@ -126,7 +119,7 @@ def race() -> None:
     )
 
 
-def loops(device: str = "cpu") -> None:
+def loops() -> None:
     """With an almost empty network, so that the loop is all that is timed."""
     small = {
         "layers": 1,
@@ -137,7 +130,7 @@ def loops(device: str = "cpu") -> None:
     }
     with tempfile.TemporaryDirectory() as folder:
         run = plygym.train("reversi", out=folder, steps=1, **small)
-        ours, twin = (plygym.load_model(run, device=device) for _ in range(2))
+        ours, twin = (plygym.load_model(run) for _ in range(2))
         keywords = runs.read_run(run).settings.arguments()
 
     def job(model: Any) -> Job:
@@ -155,7 +148,7 @@ def loops(device: str = "cpu") -> None:
         ("MaskablePPO, the same network", type(twin.policy), twin.policy_kwargs),
         ("MaskablePPO, its own MLP of 8", "MlpPolicy", {"net_arch": [8]}),
     ):
-        stock = MaskablePPO(policy, twin.env, policy_kwargs=shape, device=device, **keywords)
+        stock = MaskablePPO(policy, twin.env, policy_kwargs=shape, device="cpu", **keywords)
         compare("Reversi, one dense layer of 8, 4,096 games", job(ours), peer, job(stock))
 
 

@@ -33,6 +33,17 @@ for line in sys.stdin:
     elif line.startswith(("START", "RESTART")) or line.islower():
         print("OK" if line.isupper() else "=\\n", flush=True)
 """
+PLAIN = """
+import re, sys
+for line in sys.stdin:
+    if line.startswith(("START", "RESTART")):
+        free = [f"{cell % 15},{cell // 15}" for cell in range(225)]
+        print("OK", flush=True)
+    for cell in re.findall(r"\\d+,\\d+", line):
+        free.remove(cell)
+    if line.startswith(("BEGIN", "TURN", "DONE")):
+        print(free.pop(), flush=True)
+"""
 FIRST_FREE = 'n = globals().get("n", -1) + 1; print(f"{n % 15},{14 - n // 15}", flush=True)'
 
 
@@ -170,8 +181,9 @@ def test_a_file_of_settings_never_starts_its_command(text):
 
 
 def test_the_caller_trains_and_resumes_against_an_engine(cli):
-    opponent = "--opponent", ours("reversi", "greedy")
-    common = "train", "reversi", "--out", "run", "--envs", 2, "--rollout", 8
+    Path("plain.py").write_text(PLAIN)
+    opponent = "--opponent", f"engine:command={sys.executable} -S plain.py"
+    common = "train", "gomoku", "--out", "run", "--envs", 2, "--rollout", 8
     cli.text(*common, *opponent, "--steps", 16, "--episodes", 2)
     assert "give the same again" in cli.refusal(*common, "--resume", "--steps", 32)
     cli.text(*common, *opponent, "--resume", "--steps", 32, "--episodes", 2)

@@ -28,7 +28,6 @@ from plygym.envs.games.reversi.rules import Board, moves_of
 
 _STAGES, _MOBILITIES = 16, 20
 _TUNING = Tuning(
-    window=64,
     history=0,
     killer=0,
     margin=140,
