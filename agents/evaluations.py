@@ -13,6 +13,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 import typer
 
+from plygym.agents.returns import FIRST_SQUARES, lambda_return
 from plygym.baselines.base import STREAM
 from plygym.baselines.search.base import clear
 from plygym.baselines.search.expertise import UNSETTLED, Hooks
@@ -33,7 +34,6 @@ from plygym.envs.registry import find_game
 
 _LONGEST_GAME, _ROUNDS, _MEMORY = 512, 200, 1 << 29
 _HINTS_A_LOGIT, _HINT_RATE = 64, 0.02
-_FIRST_SQUARES = 4.0  # AdaGrad's sum starts here, or a row's first step would dwarf the rest.
 _HEAD_RATE = 0.01  # As a share of the rows' rate.
 _PLY = np.dtype([("value", "f8"), ("player", "i8"), ("row", "i8"), ("explored", "?")], align=True)
 
@@ -60,12 +60,7 @@ class _Positions(NamedTuple):
 def _back_up(plies: Array, targets: Array, decay: float) -> None:
     target = 0.0
     for index in range(len(plies) - 1, -1, -1):
-        ply = plies[index]
-        if ply.explored or index == len(plies) - 1:
-            target = ply.value  # What follows a random move says nothing of this position.
-        else:
-            target *= 1 if plies[index + 1].player == ply.player else -1
-            target = decay * target + (1 - decay) * ply.value
+        ply, target = plies[index], lambda_return(plies, index, target, decay)
         if ply.row >= 0:
             targets[ply.row] = target
 
@@ -187,7 +182,7 @@ def _first_weights(network: Network, generator: np.random.Generator) -> _Weights
         aligned(np.zeros((rows, WIDTH), np.float32)),
         np.stack([0.3 * waves - bent / 2, bent], axis=1).astype(np.float32),
         np.zeros(len(network.hints), np.float32),
-        np.full(rows, _FIRST_SQUARES, np.float32),
+        np.full(rows, FIRST_SQUARES, np.float32),
     )
 
 

@@ -27,15 +27,7 @@ from plygym.envs.games.reversi import rules
 from plygym.envs.games.reversi.rules import Board, moves_of
 
 _STAGES, _MOBILITIES = 16, 20
-_TUNING = Tuning(
-    history=0,
-    killer=0,
-    margin=140,
-    margin_a_ply=10,
-    low_margin=100,
-    hint_a_ply=600,
-    leap=8,
-)
+_TUNING = Tuning(history=0, killer=0, margin=140, margin_a_ply=10, low_margin=100, leap=8)
 
 
 class Knowledge(NamedTuple):

@@ -19,6 +19,7 @@ from plygym.agents.algorithms.td.tables import (
     summed,
     weight_at,
 )
+from plygym.agents.returns import FIRST_SQUARES, lambda_return
 from plygym.agents.runs import Checkpoint, Tensors
 from plygym.baselines.base import STREAM
 from plygym.baselines.search.alphabeta import MOST_NODES
@@ -36,9 +37,6 @@ from plygym.envs.errors import InputError
 
 _LONGEST_GAME = 1024
 _STEPS_AT_ONCE = 50_000  # The rate falls, and progress is shown, between calls of the kernel.
-_FIRST_SQUARES = (
-    4.0  # AdaGrad's sum starts here, or a weight's first step would be its largest by far.
-)
 _PLY = np.dtype(
     [("value", "f8"), ("stage", "i8"), ("player", "i8"), ("is_quiet", "?"), ("explored", "?")],
     align=True,
@@ -52,12 +50,7 @@ def _learn(
     """Move each position's value towards its lambda-return, from the last to the first."""
     target = 0.0
     for index in range(len(plies) - 1, -1, -1):
-        ply = plies[index]
-        if ply.explored or index == len(plies) - 1:
-            target = ply.value  # What follows a random move says nothing of this position.
-        else:
-            target *= 1 if plies[index + 1].player == ply.player else -1
-            target = decay * target + (1 - decay) * ply.value
+        ply, target = plies[index], lambda_return(plies, index, target, decay)
         if ply.is_quiet:  # A search never asks the value of any other.
             error = np.float32(target - np.tanh(summed(tables, ply.stage, entries[index])))
             weights, sums = tables.weights[ply.stage], squares[ply.stage]
@@ -149,10 +142,10 @@ class TableTrainer(Trainer):
         if self.run.env_options.get("positions") is not None:
             raise InputError("algo td starts each game from the opening, and takes no positions")
         self.tables = build_tables(design, self.game.shape, self.game.shape)
-        self.squares = np.full_like(self.tables.weights, _FIRST_SQUARES)
+        self.squares = np.full_like(self.tables.weights, FIRST_SQUARES)
         if saved:
             saved.fill("tables", self.tables.weights, self.folder)
-            self.squares[:] = saved.optimizer.get("squares", _FIRST_SQUARES)
+            self.squares[:] = saved.optimizer.get("squares", FIRST_SQUARES)
         self.settings = cast(TdSettings, self.run.settings)
         self.model = _Model(self.game.briefing(), self.tables, depth=self.settings.depth)
 
