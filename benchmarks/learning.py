@@ -132,6 +132,7 @@ def loops() -> None:
         run = plygym.train("reversi", out=folder, steps=1, **small)
         ours, twin = (plygym.load_model(run) for _ in range(2))
         keywords = runs.read_run(run).settings.arguments()
+        del keywords["reward_scale"]  # It is 1, and the stock algorithm has none.
 
     def job(model: Any) -> Job:
         model.set_logger(Logger(None, []))
