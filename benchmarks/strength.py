@@ -1,4 +1,4 @@
-"""The top of each ladder against OpenSpiel's C++ MCTSBot with 1,000 simulations."""
+"""Each ladder's best hand-written search against OpenSpiel's C++ MCTSBot with 1,000 simulations."""
 
 import random
 import time
@@ -11,12 +11,13 @@ from plygym.envs.registry import GAMES
 from tests.oracles import spiel_actions, spiel_game
 
 _EPISODES = 50
+_RUNG = -3  # The two above it are `master`.
 
 
 def match(name: str) -> None:
     game_spec, game = GAMES[name], spiel_game(name)
     env = gym.make(game_spec.id, opponent=None)
-    agent = plygym.make_agent(game_spec.ladder[-1], env)
+    agent = plygym.make_agent(game_spec.ladder[_RUNG], env)
     bot = pyspiel.MCTSBot(game, pyspiel.RandomRolloutEvaluator(1, 0), 2, 1000, 100, True, 0, False)
     observation, info = env.reset(seed=0)
     agent.predict(observation, action_masks=info["action_mask"])  # To load the compiled code.
@@ -48,7 +49,7 @@ def match(name: str) -> None:
         points += (state.returns()[seat] + 1) / 2
     mine, theirs = (1000 * spent / made for spent, made in zip(seconds, moves, strict=True))
     print(
-        f"| {game_spec.title}, `{game_spec.ladder[-1]}`: {points:g} of {_EPISODES} points "
+        f"| {game_spec.title}, `{game_spec.ladder[_RUNG]}`: {points:g} of {_EPISODES} points "
         f"| {mine:.1f} ms "
         f"a move | OpenSpiel MCTSBot | {theirs:.1f} ms | {mine / theirs:.2f} of its time |",
         flush=True,
