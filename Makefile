@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 SOURCES := $(sort $(shell find app envs baselines arena agents -type f -not -path '*/__pycache__/*'))
 
-.PHONY: demo test test-slow test-integrations lint docs wheel lowest benchmarks
+.PHONY: demo test test-slow test-bounds test-integrations lint docs wheel lowest benchmarks
 
 demo: .venv/with-train .venv/linked  ## Train a Battleship agent and print it beside the baselines.
 	$(BIN)/python train.py battleship
@@ -13,6 +13,11 @@ test: .venv/with-dev .venv/linked
 
 test-slow: .venv/with-dev .venv/linked
 	$(BIN)/pytest -n auto -m slow
+
+# Kernels do not check their indices, so this runs the rules and baselines with checks on.
+test-bounds: .venv/with-dev .venv/linked
+	cache=$$(mktemp -d) && trap 'rm -rf "$$cache"' EXIT && NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR="$$cache" \
+		$(BIN)/pytest -n auto tests/conformance/test_agents.py tests/conformance/test_states.py tests/test_robustness.py
 
 # RLlib pins an older Gymnasium, so these get an environment of their own. They need Debian's
 # `chromium` and `grhino` too.

@@ -236,7 +236,12 @@ def test_five_in_a_row_players_on_other_boards(spec, rows, columns, connect):
 
 @pytest.mark.parametrize(
     "name",
-    ["reversi", "gomoku", "draughts", "giveaway", pytest.param("checkers", marks=pytest.mark.slow)],
+    [
+        "reversi",
+        "gomoku",
+        "giveaway",
+        *(pytest.param(each, marks=pytest.mark.slow) for each in ("draughts", "checkers")),
+    ],
 )
 def test_each_rung_of_a_ladder_beats_the_one_below(name):
     for lower, upper in itertools.pairwise(GAMES[name].ladder):
