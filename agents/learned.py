@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any, cast
 
+from plygym.agents.algorithms.alphazero import AlphaZeroSettings
 from plygym.agents.algorithms.td import TdSettings
 from plygym.agents.runs import Checkpoint, Run, read_whole
 from plygym.agents.settings import NetworkSettings
@@ -70,7 +71,8 @@ def _load_network(
     from plygym.agents.networks.player import player_for
 
     settings = cast(NetworkSettings, run.settings)
-    Options.parse("network", options)
+    if not isinstance(settings, AlphaZeroSettings):
+        Options.parse("network", options)
     _check_options(folder, game, briefing)
     network = building.restore_network(briefing, run, checkpoint, folder)
     played = GAMES[briefing.game].build(briefing.options) if settings.symmetric else game
@@ -78,5 +80,12 @@ def _load_network(
     kind = (
         "a network" if run.network_name in BUILT_IN_NETWORKS else f"the network {settings.network}"
     )
-    player.about = f"{kind} by {', then '.join(run.methods())}, with no search"
+    reach = "with no search"
+    if isinstance(settings, AlphaZeroSettings):
+        from plygym.agents.algorithms.alphazero.player import SearchPlayer
+
+        options = settings.playing(settings.play_simulations) | options
+        player = SearchPlayer(briefing, player.network, **options)
+        reach = f"searching {options['simulations']:,} leaves" if options["simulations"] else reach
+    player.about = f"{kind} by {', then '.join(run.methods())}, {reach}"
     return player

@@ -78,9 +78,12 @@ def load_model(
         >>> action, _ = model.predict(observation, action_masks=mask, deterministic=True)
     """
     stored, checkpoint, settings, _, network = load(run, game)
+    if not hasattr(settings, "model"):
+        raise InputError(f"algo {settings.algo} is no model of Stable-Baselines3; use load_network")
     import torch
 
-    from plygym.agents.algorithms.sb3 import build_model, checked_device
+    from plygym.agents.algorithms.network import checked_device
+    from plygym.agents.algorithms.sb3 import build_model
     from plygym.agents.vec_env import GameVecEnv
 
     options = stored.measured_options() | dict(env_kwargs or {})

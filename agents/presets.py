@@ -8,12 +8,26 @@ from plygym.envs.registry import GAMES
 
 _DENSE = {**DENSE, "channels": 256, "envs": 256, "minibatch": 512, "learning_rate": 1e-3}
 _TD = {"steps": 16_000_000, "env": {"opponent": "self"}}
+_ALPHAZERO = {
+    "steps": 2_000_000,
+    "network": "dense-residual",
+    "channels": 256,
+    "layers": 3,
+    "envs": 512,
+    "rollout": 16,
+    "minibatch": 512,
+    "learning_rate": 2e-3,
+    "gamma": 1.0,
+    "env": {"opponent": "self"},
+}
 
 
 def preset(game: str, algo: Any) -> Mapping[str, Any]:
     spec = GAMES[game]
     if algo == "td":
         return {**_TD, **spec.td_preset} if spec.is_board_game else {}
+    if algo == "alphazero":
+        return {**_ALPHAZERO, **spec.alphazero_preset}
     if algo == "recurrent-ppo":
         return {**preset(game, None), **spec.recurrent_preset}
     if "network" in spec.preset:

@@ -18,6 +18,7 @@ ALGORITHMS = {
     "ppo": "plygym.agents.algorithms.ppo:PpoSettings",
     "a2c": "plygym.agents.algorithms.a2c:A2cSettings",
     "dqn": "plygym.agents.algorithms.dqn:DqnSettings",
+    "alphazero": "plygym.agents.algorithms.alphazero:AlphaZeroSettings",
     "td": "plygym.agents.algorithms.td:TdSettings",
 }
 GROWING_OPPONENTS = ("ladder", "self")
@@ -55,9 +56,9 @@ class Settings(Options):
 
 @dataclass(frozen=True)
 class NetworkSettings(Settings):
-    """For an algorithm that trains a network through Stable-Baselines3."""
+    """For an algorithm that trains a network, by default through Stable-Baselines3."""
 
-    trainer = "plygym.agents.algorithms.sb3:NetworkTrainer"
+    trainer = "plygym.agents.algorithms.sb3:Sb3Trainer"
     model: ClassVar[str]
     """The algorithm's class, as `"module:attribute"`."""
     policy: ClassVar[str]
@@ -80,6 +81,9 @@ class NetworkSettings(Settings):
     symmetric: bool = option(False, "play by the mean over the game's symmetries")
     imitate: str | None = option(None, "an agent whose play is learned first")
     imitation: float = option(0.5, "the share of the steps that imitate it", low=0, high=1)
+    skip_known: bool = option(
+        False, "in imitation, play at once all that the student rightly takes for certain"
+    )
 
     @property
     def network_name(self) -> str:
@@ -101,7 +105,7 @@ class NetworkSettings(Settings):
         return min(self.envs * self.rollout, max(self.envs, self.minibatch))
 
     def methods(self) -> list[str]:
-        if not self.imitate:
+        if not self.imitation_steps():
             return [self.algo]
         return [f"imitation of {self.imitate}", *[self.algo] * (self.imitation < 1)]
 

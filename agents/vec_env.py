@@ -137,6 +137,10 @@ class GameVecEnv(VecEnv):
                 }
         return infos
 
+    def play_unseen(self, slots: Array, actions: Array) -> None:
+        """Play actions that end no game, and after which the same player moves, as no step."""
+        self._batch.play(slots, actions)
+
     def states(self) -> States:
         return self.env.states()
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from plygym.arena.predictor import make_agent
     from plygym.arena.result import Result
     from plygym.arena.tournament import tournament
+    from plygym.baselines.search.guided import search
     from plygym.envs.core.states import States
     from plygym.envs.factory import make_states, symmetries
 
@@ -42,6 +43,7 @@ __all__ = [
     "register_game",
     "register_network",
     "register_variant",
+    "search",
     "symmetries",
     "tournament",
     "train",
@@ -56,6 +58,7 @@ _LAZY = {
     "make_states": "envs.factory",
     "payoff_matrix": "arena.payoffs",
     "Result": "arena.result",
+    "search": "baselines.search.guided",
     "States": "envs.core.states",
     "symmetries": "envs.factory",
     "tournament": "arena.tournament",

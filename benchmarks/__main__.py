@@ -2,7 +2,15 @@ import importlib
 import os
 import sys
 
-BESIDE_PEERS = ("battleship", "minesweeper", "board_games", "dilemma", "colobok", "strength")
+BESIDE_PEERS = (
+    "battleship",
+    "minesweeper",
+    "board_games",
+    "dilemma",
+    "colobok",
+    "strength",
+    "tree_search",
+)
 OTHERS = (
     "interfaces",
     "floors",

@@ -17,7 +17,7 @@ from plygym.envs.errors import InputError, unknown
 from plygym.envs.plugins import load_plugins
 from plygym.envs.registry import GAMES, agent_factory, agent_names
 
-_SHIPPED = ("pretrained", "pretrained-ppo")
+_SHIPPED = ("pretrained", "pretrained-ppo", "pretrained-az")
 
 
 def resolve(spec: AgentSpec, briefing: Briefing) -> Agent:

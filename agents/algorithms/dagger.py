@@ -13,15 +13,17 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from plygym.agents.networks.built_in import SHARPNESS
 from plygym.agents.networks.player import NetworkPlayer
 from plygym.agents.settings import NetworkSettings
 from plygym.agents.vec_env import GameVecEnv
 from plygym.envs.compiled.bits import Array
 from plygym.envs.core.seeds import Job, first_seed
+from plygym.envs.errors import InputError
 from plygym.envs.resolver import resolve
 
-_SHARPNESS = 4.0  # The policy's logits over the odds' logits: it should favour the best cell.
 _WEIGHT_OF_CHOICE = 0.003  # Beside the odds, the choice need only break their ties.
+_SURE = 4.0  # The log-odds from which the student has nothing more to learn of an action.
 
 
 class DAgger:
@@ -37,6 +39,13 @@ class DAgger:
         self.teacher = resolve(settings.imitate, self.env.game.briefing())
         self.student = NetworkPlayer(network)
         self.slots, self.seeds = np.arange(settings.minibatch), np.random.default_rng(seed)
+        self.skips_known = settings.skip_known
+        if self.skips_known and not (
+            hasattr(self.teacher, "odds") and self.env.game.spec.players == 1
+        ):
+            raise InputError(
+                "skip_known needs a game for one player, and a teacher that gives odds"
+            )
         self.is_students = self.slots % 2 == 0
         self.scores: deque[float] = deque(maxlen=1000)
         self.env.seed(first_seed(Job.TRAINING, seed, 1))
@@ -51,6 +60,19 @@ class DAgger:
     def score(self) -> float | None:
         """The student's mean in its latest games."""
         return float(np.mean(self.scores)) if self.scores else None
+
+    def _play_known(self, known: Array, actions: Array) -> None:
+        """Play each game's `known` actions, but for the last, which goes into `actions`."""
+        rows = np.flatnonzero(known.any(axis=1))
+        states = self.env.states()[rows]
+        while len(rows):
+            actions[rows] = known[rows].argmax(axis=1)
+            states = states.step(actions[rows])
+            known[rows] &= states.masks != 0
+            known[rows, actions[rows]] = False
+            goes_on = known[rows].any(axis=1)
+            rows, states = rows[goes_on], states[goes_on]
+            self.env.play_unseen(rows, actions[rows])
 
     def teach(self, optimizer: torch.optim.Optimizer) -> tuple[int, dict[str, Any]]:
         """Take a step in each game and one of the optimizer.
@@ -67,13 +89,16 @@ class DAgger:
         boards = torch.as_tensor(self.observations, device=device)
         logits = self.student.forward(boards, self.slots).float()
         masked = logits.masked_fill(~legal, -1e9)
-        loss = functional.cross_entropy(masked, torch.as_tensor(shown, device=device).long())
-        if hasattr(self.teacher, "odds"):
-            odds = torch.as_tensor(
-                self.teacher.odds(self.slots), dtype=torch.float32, device=device
-            )
+        odds = self.teacher.odds(self.slots) if hasattr(self.teacher, "odds") else None
+        # Among actions that are certain to succeed, the teacher's choice means nothing.
+        right = np.zeros(masks.shape, np.bool_) if odds is None else (odds == 1) & (masks != 0)
+        right[self.slots, shown] = True
+        chosen = masked.masked_fill(~torch.as_tensor(right, device=device), -1e9)
+        loss = (masked.logsumexp(1) - chosen.logsumexp(1)).mean()
+        if odds is not None:
+            targets = torch.as_tensor(odds, dtype=torch.float32, device=device)
             loss = _WEIGHT_OF_CHOICE * loss + functional.binary_cross_entropy_with_logits(
-                logits / _SHARPNESS, odds, legal.float()
+                logits / SHARPNESS, targets, legal.float()
             )
         optimizer.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
@@ -81,6 +106,9 @@ class DAgger:
         optimizer.step()
 
         actions = np.where(self.is_students, masked.argmax(1).cpu().numpy(), shown)
+        if self.skips_known and odds is not None:
+            is_sure = (masked > SHARPNESS * _SURE).cpu().numpy()
+            self._play_known(is_sure & (odds == 1), actions)
         self.observations, rewards, dones, infos, _, episodes = self.env.step_arrays(actions)
         if episodes:
             own = compress(episodes, self.is_students[dones])

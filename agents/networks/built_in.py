@@ -1,5 +1,7 @@
 """The built-in networks, from (batch, planes, rows, columns) observations to logits and values."""
 
+import math
+
 import numpy as np
 import torch
 from gymnasium import spaces
@@ -7,6 +9,9 @@ from torch import Tensor, nn
 
 from plygym.agents.settings import NetworkSettings
 from plygym.envs.errors import InputError
+
+SHARPNESS = 4.0
+"""Logits over log-odds, where a teacher gives odds: the policy should favour the best cell."""
 
 _FOCUS_SIDE = 9
 
@@ -26,7 +31,7 @@ def logits_of(network: nn.Module, observations: Tensor) -> Tensor:
 
 
 def device_of(network: nn.Module) -> torch.device:
-    return next(network.parameters()).device
+    return next(network.parameters(), torch.empty(0)).device
 
 
 class Scaled(nn.Module):
@@ -100,6 +105,24 @@ class _Added(nn.Module):
         return change.add_(features)
 
 
+class DenseResidualNetwork(Scaled):
+    """Dense layers with skips, which both heads share: the cheapest network for a tree search."""
+
+    def __init__(
+        self, observation_space: spaces.Box, actions: int, settings: NetworkSettings
+    ) -> None:
+        super().__init__(observation_space)
+        width = settings.channels
+        layers = [nn.Linear(math.prod(observation_space.shape), width), nn.ReLU(inplace=True)]
+        for _ in range(1, settings.layers):
+            layers += [_Added(nn.Linear(width, width)), nn.ReLU(inplace=True)]
+        self.trunk, self.heads = nn.Sequential(*layers), nn.Linear(width, actions + 1)
+
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        outputs = self.heads(self.trunk(self.scaled(observations).flatten(1)))
+        return outputs[:, :-1], outputs[:, -1]
+
+
 class BoardNetwork(Scaled, Network):
     """Convolutions, and logits for each cell. A move anywhere teaches the whole board."""
 
@@ -110,7 +133,7 @@ class BoardNetwork(Scaled, Network):
         layers: list[nn.Module] = []
         for inputs in [len(self.scale)] + [settings.channels] * (settings.layers - 1):
             convolution = nn.Conv2d(inputs, settings.channels, 3, padding=1)
-            adds = settings.network == "residual" and bool(layers)
+            adds = settings.network != "board" and bool(layers)
             nn.init.orthogonal_(convolution.weight, 0.5 if adds else 2**0.5)
             layers += [_Added(convolution) if adds else convolution, nn.ReLU(inplace=True)]
         self.trunk = nn.Sequential(*layers)
@@ -132,17 +155,22 @@ class BoardNetwork(Scaled, Network):
         features: Tensor = self.trunk(planes)
         return features.permute(0, 2, 3, 1).flatten(1, 2)
 
+    def by_cell(self, cells: Tensor, observations: Tensor) -> Tensor:
+        """The (batch, cells, actions of a cell) logits."""
+        logits: Tensor = self.policy(cells)
+        return logits
+
     def _logits(self, by_cell: Tensor, cells: Tensor) -> Tensor:
         logits = by_cell.mT.flatten(1)
         return logits if self.others is None else torch.cat([logits, self.others(cells.mean(1))], 1)
 
     def logits(self, observations: Tensor) -> Tensor:
         cells = self._cells(observations)
-        return self._logits(self.policy(cells), cells)
+        return self._logits(self.by_cell(cells, observations), cells)
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         cells = self._cells(observations)
-        by_cell = self.policy(cells)
+        by_cell = self.by_cell(cells, observations)
         # The value rests on the whole board, and on the cells that the policy favours.
         favour = by_cell.detach().amax(2)
         weights = torch.stack([torch.ones_like(favour), favour], 1).softmax(2)

@@ -1,5 +1,6 @@
 """A network as an agent."""
 
+from collections.abc import Callable, Iterator, Sequence
 from typing import cast
 
 import numpy as np
@@ -14,9 +15,48 @@ from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.stopping import check_stop
 from plygym.envs.core.agent import with_room
 from plygym.envs.core.game import Game
+from plygym.envs.errors import InputError
 from plygym.envs.sampling import Sampler
 
 _CELLS_AT_ONCE = 25_600  # So that the features stay in the processor's cache.
+_CELLS_ON_A_GPU = 1 << 20
+
+
+def _in_parts(observations: Array, device: torch.device) -> Iterator[tuple[slice, Tensor]]:
+    cells = _CELLS_AT_ONCE if device.type == "cpu" else _CELLS_ON_A_GPU
+    size = max(1, cells // observations[0, 0].size)
+    for first in range(0, len(observations), size):
+        check_stop()
+        rows = slice(first, first + size)
+        yield rows, torch.tensor(observations[rows], device=device)
+
+
+def _joined(parts: Sequence[Tensor]) -> Array:
+    return torch.cat(list(parts)).float().cpu().numpy()
+
+
+def evaluator(network: nn.Module) -> Callable[[Array], tuple[Array, Array]]:
+    """A network in eval mode, as a function from arrays to arrays."""
+    if isinstance(network, Recurrent):
+        raise InputError("a recurrent network cannot guide a search, whose leaves have no past")
+    device = device_of(network)
+
+    def evaluate(observations: Array) -> tuple[Array, Array]:
+        training = [each for each in network.modules() if each.training] if network.training else []
+        try:
+            for each in training:
+                each.training = False
+            with torch.no_grad():
+                outputs = [network(boards) for _, boards in _in_parts(observations, device)]
+        finally:
+            for each in training:
+                each.training = True
+        if not isinstance(outputs[0], tuple | list) or len(outputs[0]) != 2:
+            raise InputError("a network must return logits and values")
+        logits, values = zip(*outputs, strict=True)
+        return _joined(logits), _joined(values).reshape(-1)
+
+    return evaluate
 
 
 class NetworkPlayer:
@@ -45,14 +85,10 @@ class NetworkPlayer:
         return cast(Tensor, logits)
 
     def logits(self, observations: Array, slots: Array) -> Array:
-        boards, logits = torch.tensor(observations, device=self.device), []
-        size = max(1, _CELLS_AT_ONCE // boards[0, 0].numel())
         with torch.no_grad():
-            for first in range(0, len(boards), size):
-                check_stop()
-                rows = slice(first, first + size)
-                logits.append(self.forward(boards[rows], slots[rows]))
-            return torch.cat(logits).float().cpu().numpy()
+            parts = _in_parts(observations, self.device)
+            logits = [self.forward(boards, slots[rows]) for rows, boards in parts]
+            return _joined(logits)
 
     def act(self, observations: Array, masks: Array, slots: Array) -> Array:
         logits = np.where(masks, self.logits(observations, slots), -np.inf)

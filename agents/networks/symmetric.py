@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import torch
 from torch import Tensor, nn
 
-from plygym.agents.networks.built_in import Network, device_of, logits_of
+from plygym.agents.networks.built_in import BoardNetwork, Network, device_of, logits_of
 from plygym.agents.settings import NetworkSettings
 from plygym.envs.core.game import Game
 from plygym.envs.core.symmetry import Symmetry, board_symmetries
@@ -55,7 +55,7 @@ def as_played(network: nn.Module, game: Game, settings: NetworkSettings) -> nn.M
     symmetries = game.all_symmetries() if settings.symmetric else []
     if len(symmetries) < 2:
         return network
-    if game.turns_freely and settings.network_name in ("board", "residual"):
+    if game.turns_freely and isinstance(network, BoardNetwork):
         # Convolutions take a board of any shape, so an oblong one can be transposed too.
         symmetries = board_symmetries(*game.shape[1:], game.actions, reshapes=True)
     return Symmetric(network, symmetries).train(network.training)

@@ -64,7 +64,7 @@ def _arguments(kind: Any, given: Mapping[str, Any]) -> dict[str, Any]:
     return arguments
 
 
-class _Match:
+class AxelrodMatch:
     """A strategy, and a stand-in for its opponent that holds the history and nothing else."""
 
     def __init__(self, player: Any, seed: int, attributes: Mapping[str, Any]) -> None:
@@ -115,9 +115,9 @@ class Axelrod(Baseline):
             "game": axelrod.Game(*options["payoffs"]),
             "noise": options["noise"],
         }
-        self.matches: dict[int, _Match] = {}
+        self.matches: dict[int, AxelrodMatch] = {}
         try:
-            trial = _Match(self.kind(**self.arguments), 0, self.attributes)
+            trial = AxelrodMatch(self.kind(**self.arguments), 0, self.attributes)
             for _ in range(3):
                 trial.remember([trial.choose()] * UNPLAYED)
         except Exception as error:  # The library checks few of its parameters.
@@ -130,11 +130,11 @@ class Axelrod(Baseline):
         for slot in slots:
             self.matches.pop(int(slot), None)
 
-    def _new_match(self, slot: int, rounds: list[list[int]]) -> _Match:
+    def _new_match(self, slot: int, rounds: list[list[int]]) -> AxelrodMatch:
         """A match brought up to date with the `rounds` of an opening, as if noise had made them."""
         seed = int(self.memory["rng"][slot])
         self.memory["rng"][slot] = (seed + 1) % 2**64
-        match = _Match(self.kind(**self.arguments), seed, self.attributes)
+        match = AxelrodMatch(self.kind(**self.arguments), seed, self.attributes)
         if not rounds[-1][UNPLAYED]:
             classifiers = _axelrod().Classifiers
             counts_rounds = "length" in (classifiers["makes_use_of"](match.player) or ())

@@ -71,6 +71,8 @@ class Game(ABC):
     has_codes: ClassVar[bool] = False
     flags: int | None = None
     """If a person may flag cells: how many deserve one."""
+    flaggable_plane: ClassVar[int] = 0
+    """With `flags`: the plane that marks the cells which may deserve one."""
 
     def __init__(self, spec: GameSpec, options: Any) -> None:
         self.spec, self.options = spec, options
@@ -241,7 +243,9 @@ class Game(ABC):
 
     def flaggable(self, observation: Array) -> Array:
         """For each cell, whether a flag may stay on it."""
-        return np.zeros(self.shape[1:], np.bool_)
+        if self.flags is None:
+            return np.zeros(self.shape[1:], np.bool_)
+        return np.asarray(observation[self.flaggable_plane] == 1)
 
     def flagged_text(self, record: Record, flags: Collection[int]) -> str:
         return self.text(record)

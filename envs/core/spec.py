@@ -116,6 +116,8 @@ class GameSpec:
     """With fewer than these, its steps are so short that threads only fight over the GIL."""
     earlier_versions: tuple[Mapping[str, Any], ...] = ()
     """For each id before the latest, from v0 on: the options that give its rules."""
+    alphazero_preset: Mapping[str, Any] = field(default_factory=dict)
+    """What `--algo alphazero` changes of its usual settings."""
 
     def __post_init__(self) -> None:
         is_board_game = self.players == 2 and not self.simultaneous

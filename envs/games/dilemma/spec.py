@@ -31,6 +31,7 @@ SPECS = [
         agents={
             **_STRATEGIES,
             **baselines("dilemma.strategies", memory_one="MemoryOne"),
+            **baselines("dilemma.evolved", evolved="Evolved"),
             **baselines("dilemma.bridge", axelrod="Axelrod"),
         },
         ladder=_LADDER,

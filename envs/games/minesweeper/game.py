@@ -58,6 +58,7 @@ class Minesweeper(Game):
     rules = RULES
     transferable_options = ("rows", "columns", "mines", "first_click")
     dwindling_planes = (HIDDEN,)
+    flaggable_plane = HIDDEN
     turns_freely = True
 
     def layout(self) -> Layout:
@@ -114,9 +115,6 @@ class Minesweeper(Game):
         if record["exploded"] != NO_CELL:
             return f"lost on {cell_name(record['exploded'], self.options.columns)}"
         return f"{record['mines']} mines, {record['safe_left']} cells to open"
-
-    def flaggable(self, observation: Array) -> Array:
-        return np.asarray(observation[HIDDEN] == 1)
 
     def text(self, record: Record) -> str:
         return self.flagged_text(record, ())

@@ -1,0 +1,123 @@
+"""AlphaZero's loop: a rollout of games into the replay buffer, then steps of the optimizer."""
+
+import math
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from plygym.agents.algorithms.alphazero import AlphaZeroSettings
+from plygym.agents.algorithms.alphazero.games import Games, SelfPlay, TeachersGames
+from plygym.agents.algorithms.alphazero.player import SearchPlayer, bounded
+from plygym.agents.algorithms.alphazero.replay import ILLEGAL, Examples, ReplayBuffer
+from plygym.agents.algorithms.base import DIVERGED
+from plygym.agents.algorithms.network import NetworkTrainer, restore_moments
+from plygym.agents.networks.player import evaluator
+from plygym.agents.runs import Tensors
+from plygym.baselines.search.guided import NotFiniteError, SearchOptions, TreeSearch
+from plygym.envs.compiled.stopping import check_stop
+from plygym.envs.errors import InputError
+from plygym.envs.factory import make_config
+from plygym.envs.resolver import resolve
+
+_LARGEST_GRADIENT = 2.0
+_GAMES_A_THREAD = 256  # With fewer, waking a thread costs more than its trees do.
+
+
+class _Model(SearchPlayer):
+    """The network and its search as a callback's `model`."""
+
+    def get_env(self) -> None:
+        return None
+
+
+class AlphaZeroTrainer(NetworkTrainer):
+    settings: AlphaZeroSettings
+
+    def check_game(self) -> None:
+        if not self.game.spec.is_board_game or self.game.rules.restore is None:
+            raise InputError(
+                "algo alphazero is for board games, where two take turns with no secrets and no "
+                f"chance, and whose rules have a restore; {self.game.spec.name} is not one"
+            )
+
+    def build(self, moments: Tensors) -> None:
+        settings, briefing = self.settings, self.game.briefing()
+        self.optimizer = torch.optim.AdamW(
+            self.network.parameters(),
+            weight_decay=settings.weight_decay,
+            fused=self.device.type in ("cpu", "cuda"),
+        )
+        restore_moments(self.optimizer, moments)
+        self.model = _Model(briefing, self.player.network, **settings.playing(settings.simulations))
+        self.teacher = None if settings.imitate is None else resolve(settings.imitate, briefing)
+        threads = min(torch.get_num_threads(), math.ceil(settings.envs / _GAMES_A_THREAD))
+        options = SearchOptions(**settings.playing(settings.simulations), threads=threads)
+        self.search = TreeSearch(self.game, options)
+
+    def train(self) -> None:
+        settings = self.settings
+        config = make_config(
+            self.run.env_id, self.options | {"opponent": None, "opening": self.opening}
+        )
+        common = config, settings.envs, bounded(evaluator(self.network)), self.seed
+        self.buffer = ReplayBuffer(self.game, settings.buffer_steps())
+        # The buffer is not stored, and a trained network would forget much over a few first games.
+        self.fewest_held = min(settings.buffer // 4, (settings.steps - self.steps) // 10)
+        self.owed = 0.0
+        if self.teacher is not None:
+            self._learn_from(TeachersGames(self.teacher, *common), self.run.last_imitation_step())
+        try:
+            self._learn_from(SelfPlay(self.search, *common), settings.steps)
+        except NotFiniteError:
+            raise InputError(DIVERGED) from None
+
+    def _learn_from(self, games: Games, last_step: float) -> None:
+        while self.steps < last_step:
+            self.update(partial(self._iterate, games))
+            self.tick(None)
+
+    def _iterate(self, games: Games) -> tuple[int, dict[str, Any]]:
+        settings = self.settings
+        self.network.eval()
+        examples = games.play(settings.rollout, settings.td_lambda)
+        self.buffer.add(examples)
+        if len(self.buffer) >= self.fewest_held:
+            self.owed += settings.reuse * len(examples.values) / settings.minibatch
+        for group in self.optimizer.param_groups:
+            group["lr"] = settings.learning_rate * (1 - self.steps / settings.steps)
+        self.network.train()
+        losses = []
+        while self.owed > 0:
+            check_stop()
+            self.owed -= 1
+            losses.append(self._descend(self.buffer.sample(games.generator, settings.minibatch)))
+        self.network.eval()
+        if losses:
+            policy_loss, value_loss = torch.stack(losses).mean(0).tolist()
+            if not math.isfinite(policy_loss + value_loss):
+                raise InputError(DIVERGED)
+            self.logger.record("train/policy_loss", policy_loss)
+            self.logger.record("train/value_loss", value_loss)
+        return len(examples.values), {}
+
+    def _descend(self, examples: Examples) -> Tensor:
+        """One step of the optimizer. Return the policy's loss and the value's."""
+        observations, policies, targets = (
+            torch.as_tensor(each, device=self.device) for each in examples
+        )
+        logits, values = self.network(observations)
+        policies = policies.float()
+        log_policies = logits.float().masked_fill(policies == ILLEGAL, -1e4).log_softmax(1)
+        losses = torch.stack(
+            [
+                -(policies.clamp(min=0) * log_policies).sum() / len(targets),
+                (values.reshape(-1) - targets).square().mean(),
+            ]
+        )
+        self.optimizer.zero_grad()
+        (losses[0] + self.settings.value_weight * losses[1]).backward()  # type: ignore[no-untyped-call]
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), _LARGEST_GRADIENT, foreach=True)
+        self.optimizer.step()
+        return losses.detach()
