@@ -44,8 +44,8 @@ def _load_tables(
     options: dict[str, Any],
 ) -> Any:
     from plygym.agents.algorithms.td.player import TablePlayer
-    from plygym.agents.algorithms.td.shapes import design_for
     from plygym.agents.algorithms.td.tables import build_tables
+    from plygym.baselines.search.ntuples import design_for
 
     design, shape = design_for(game), briefing.observation_space.shape
     fits = all(side <= most for side, most in zip(shape, game.shape, strict=True))

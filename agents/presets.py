@@ -10,9 +10,9 @@ _DENSE = {**DENSE, "channels": 256, "envs": 256, "minibatch": 512, "learning_rat
 _TD = {"steps": 16_000_000, "env": {"opponent": "self"}}
 _ALPHAZERO = {
     "steps": 2_000_000,
-    "network": "dense-residual",
-    "channels": 256,
-    "layers": 3,
+    "network": "n-tuple",
+    "channels": 128,
+    "layers": 2,
     "envs": 512,
     "rollout": 16,
     "minibatch": 512,

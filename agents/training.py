@@ -36,6 +36,7 @@ from plygym.envs.resolver import seed_folders
 _ROOT = Path("runs")
 _MOST_SEEDS = 1000
 _LINES = 20
+_ANOTHER_WAY = {"algo", "imitate", "imitation"}
 
 PathLike = str | os.PathLike[str]
 
@@ -176,6 +177,8 @@ def _planned(
         seeds = len(starts)
     algo = chosen_algo(*({"algo": start.run.settings.algo} for start in starts[:1]), *layers)
     base = [preset(game_spec.name, algo)]
+    if not starts and not any(layer.keys() & _ANOTHER_WAY for layer in layers):
+        base.append(game_spec.imitation_preset)
     base += [{**start.inherited(game_spec, algo), "algo": algo} for start in starts[:1]]
     settings, options = combine(*base, *layers)
     run = Run(game_spec.id, options, settings, 0)

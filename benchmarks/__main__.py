@@ -21,6 +21,7 @@ OTHERS = (
     "memory",
     "startup",
     "robust",
+    "axelrod_tournament",
 )
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ class OwnNetwork(NamedTuple):
     """The one that registered it, for the message where it is missing."""
 
 
-BUILT_IN_NETWORKS = ("board", "residual", "mine-counting", "dense", "dense-residual")
+BUILT_IN_NETWORKS = ("board", "residual", "mine-counting", "dense", "n-tuple")
 NETWORKS: dict[str, OwnNetwork] = {}
 
 

@@ -1,4 +1,5 @@
 import itertools
+import json
 import warnings
 
 import axelrod
@@ -11,7 +12,9 @@ from pettingzoo.utils import aec_to_parallel
 
 import plygym
 from plygym import InputError
+from plygym.agents import machines
 from plygym.arena.studies.dilemma import evolve
+from plygym.baselines.dilemma.axelrod_player import AxelrodPlayer
 from tests.support import at, make, play, same
 
 GAME, ID = "prisoners-dilemma", "plygym/PrisonersDilemma-v0"
@@ -252,3 +255,37 @@ def test_a_strategy_that_cannot_see_its_whole_match_refuses():
 )
 def test_an_axelrod_strategy_takes_its_parameters(spec, expected):
     assert replies(f"axelrod:{spec}", [0] * 4) == expected
+
+
+@pytest.mark.parametrize("agent", ["evolved", "grudger", "pretrained"])
+def test_an_agent_earns_the_same_in_axelrods_own_match(agent):
+    for strategy in (axelrod.Alternator, axelrod.Prober, axelrod.BackStabber, axelrod.Handshake):
+        match = axelrod.Match([AxelrodPlayer(agent), strategy()], turns=50, seed=0)
+        match.play()
+        options = {"rounds": 50, "opponent": f"axelrod:name={strategy.__name__}"}
+        ours = plygym.evaluate("prisoners-dilemma", agent, 2, 0, options).scores
+        assert ours == pytest.approx(match.final_score_per_turn()[0])
+
+
+def test_evolved_leads_a_tournament_of_axelrods_and_never_defects_first_before_the_end():
+    field = [each() for each in axelrod.short_run_time_strategies[::20]]
+    players = [AxelrodPlayer("evolved"), axelrod.TitForTat(), *field]
+    edges = [(0, 1), *((ours, other) for ours in (0, 1) for other in range(2, len(players)))]
+    tournament = axelrod.Tournament(players, repetitions=1, edges=edges, seed=0)
+    scores = tournament.play(progress_bar=False).normalised_scores
+    assert scores[0][0] > scores[1][0] + 0.1
+    match = axelrod.Match([AxelrodPlayer("evolved"), axelrod.Cooperator()], turns=30, seed=0)
+    assert "".join(str(ours) for ours, _ in match.play()) == "C" * 27 + "DDD"
+
+
+def test_a_machine_evolves_without_the_strategies_held_out(tmp_path, monkeypatch):
+    met, field = set(), [axelrod.Alternator, axelrod.CyclerDC, axelrod.CyclerDDC, axelrod.Cycler]
+    monkeypatch.setattr(axelrod, "short_run_time_strategies", field)
+    played = machines._played
+    monkeypatch.setattr(
+        machines, "_played", lambda *given: met.add(given[1].strategy) or played(*given)
+    )
+    machines.evolve(tmp_path / "machine.json", mutations=100)
+    stored = json.loads((tmp_path / "machine.json").read_text())
+    assert [each.__name__ for each in field if each not in met] == stored["held_out"] != []
+    assert played(stored["machine"], machines._Match(met.pop(), 0, 1)).points > 2.2 * 200

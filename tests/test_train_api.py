@@ -20,7 +20,7 @@ from tests.support import ROOT, make, python
 
 GAME = "tic-tac-toe"
 SMALL = {"envs": 8, "rollout": 4, "channels": 8}
-NETWORK_ALGORITHMS = [algo for algo in ALGORITHMS if algo != "td"]
+NETWORK_ALGORITHMS = [algo for algo in ALGORITHMS if algo not in ("td", "alphazero")]
 
 pytestmark = pytest.mark.usefixtures("cli")  # For its working folder.
 

@@ -4,8 +4,8 @@ import pytest
 import plygym
 from plygym import InputError
 from plygym.agents import runs
-from plygym.agents.algorithms.td.shapes import design_for
 from plygym.agents.algorithms.td.tables import build_tables, look, summed
+from plygym.baselines.search.ntuples import design_for
 from plygym.envs.compiled.jit import kernel
 from plygym.envs.registry import GAMES
 from tests.support import make, play_out, train

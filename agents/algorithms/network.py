@@ -89,7 +89,7 @@ def _check_memory(settings: NetworkSettings, game: Game) -> None:
     at_once = max(settings.steps_a_pass(), settings.minibatch * bool(settings.imitate))
     # Nothing is known of a registered network's size.
     features = at_once * settings.channels * settings.layers * settings.uses("channels")
-    if not settings.network_name.startswith("dense"):
+    if settings.network_name not in ("dense", "n-tuple"):
         features *= rows * columns
     elif settings.focus is None:
         features += 4 * settings.channels * planes * rows * columns  # The first layers' weights.

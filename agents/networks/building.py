@@ -8,8 +8,9 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 
-from plygym.agents.networks.built_in import BoardNetwork, DenseNetwork, DenseResidualNetwork
+from plygym.agents.networks.built_in import BoardNetwork, DenseNetwork
 from plygym.agents.networks.mine_counting import MineCountingNetwork
+from plygym.agents.networks.n_tuple import NTupleNetwork
 from plygym.agents.networks.recurrent import Recurrent
 from plygym.agents.runs import Checkpoint, Run, Tensors
 from plygym.agents.settings import NetworkSettings
@@ -19,7 +20,7 @@ from plygym.envs.core.spec import loaded
 from plygym.envs.errors import InputError, unknown
 from plygym.envs.registry import BUILT_IN_NETWORKS, GAMES, NETWORKS, own_network
 
-_DENSE = {"dense": DenseNetwork, "dense-residual": DenseResidualNetwork}
+_OF_A_GAME = {"mine-counting": MineCountingNetwork, "n-tuple": NTupleNetwork}
 
 
 def build_network(briefing: Briefing, settings: NetworkSettings) -> nn.Module:
@@ -29,10 +30,10 @@ def build_network(briefing: Briefing, settings: NetworkSettings) -> nn.Module:
     if name in BUILT_IN_NETWORKS:
         if options:
             raise InputError(f"the network {name} takes no options: set channels and layers")
-        if name == "mine-counting":
-            network = MineCountingNetwork(GAMES[briefing.game].build(briefing.options), settings)
+        if name in _OF_A_GAME:
+            network = _OF_A_GAME[name](GAMES[briefing.game].build(briefing.options), settings)
         else:
-            network = _DENSE.get(name, BoardNetwork)(space, actions, settings)
+            network = (DenseNetwork if name == "dense" else BoardNetwork)(space, actions, settings)
     elif own := own_network(name):
         made = built_by(loaded(own.factory), f"network {name!r}", briefing, options)
         # A factory may hand out the same layers again, and two runs must not share weights.

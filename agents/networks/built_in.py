@@ -1,7 +1,5 @@
 """The built-in networks, from (batch, planes, rows, columns) observations to logits and values."""
 
-import math
-
 import numpy as np
 import torch
 from gymnasium import spaces
@@ -95,7 +93,7 @@ def _dense(inputs: int, outputs: int, settings: NetworkSettings) -> nn.Sequentia
     return nn.Sequential(*layers, nn.Linear(settings.channels, outputs))
 
 
-class _Added(nn.Module):
+class Added(nn.Module):
     def __init__(self, layer: nn.Module) -> None:
         super().__init__()
         self.layer = layer
@@ -103,24 +101,6 @@ class _Added(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         change: Tensor = self.layer(features)
         return change.add_(features)
-
-
-class DenseResidualNetwork(Scaled):
-    """Dense layers with skips, which both heads share: the cheapest network for a tree search."""
-
-    def __init__(
-        self, observation_space: spaces.Box, actions: int, settings: NetworkSettings
-    ) -> None:
-        super().__init__(observation_space)
-        width = settings.channels
-        layers = [nn.Linear(math.prod(observation_space.shape), width), nn.ReLU(inplace=True)]
-        for _ in range(1, settings.layers):
-            layers += [_Added(nn.Linear(width, width)), nn.ReLU(inplace=True)]
-        self.trunk, self.heads = nn.Sequential(*layers), nn.Linear(width, actions + 1)
-
-    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        outputs = self.heads(self.trunk(self.scaled(observations).flatten(1)))
-        return outputs[:, :-1], outputs[:, -1]
 
 
 class BoardNetwork(Scaled, Network):
@@ -135,7 +115,7 @@ class BoardNetwork(Scaled, Network):
             convolution = nn.Conv2d(inputs, settings.channels, 3, padding=1)
             adds = settings.network != "board" and bool(layers)
             nn.init.orthogonal_(convolution.weight, 0.5 if adds else 2**0.5)
-            layers += [_Added(convolution) if adds else convolution, nn.ReLU(inplace=True)]
+            layers += [Added(convolution) if adds else convolution, nn.ReLU(inplace=True)]
         self.trunk = nn.Sequential(*layers)
         # Actions come plane by plane of cells. Any that are left over belong to no cell.
         per_cell, others = divmod(actions, observation_space.shape[1] * observation_space.shape[2])

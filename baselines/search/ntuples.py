@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from plygym.envs.compiled.bits import Array
-from plygym.envs.core.ntuples import Cell, Design, Shape
+from plygym.envs.core.game import Game
+from plygym.envs.core.ntuples import Cell, Design, Shape, blocks_and_diagonals
+from plygym.envs.core.spec import loaded
 from plygym.envs.core.symmetry import TURNS, turned
 
 UNUSED = 0  # The weight of a sliding group that is empty. It stays 0, as hundreds would share it.
@@ -74,3 +76,8 @@ def lay_out(design: Design, trained: tuple[int, ...], played: tuple[int, ...]) -
         weight_of.append(np.where(shape.slides & (numbers == 0), UNUSED, weights + numbers))
         weights += numbers.max() + 1
     return Layout(np.concatenate(weight_of).astype(np.uint32), firsts, terms)
+
+
+def design_for(game: Game) -> Design:
+    design: Design = loaded(game.spec.ntuples or blocks_and_diagonals)(*game.shape)
+    return design

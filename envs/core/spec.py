@@ -118,6 +118,8 @@ class GameSpec:
     """For each id before the latest, from v0 on: the options that give its rules."""
     alphazero_preset: Mapping[str, Any] = field(default_factory=dict)
     """What `--algo alphazero` changes of its usual settings."""
+    imitation_preset: Mapping[str, Any] = field(default_factory=dict)
+    """What a new run changes of `preset`, where the user names no algorithm and no teacher."""
 
     def __post_init__(self) -> None:
         is_board_game = self.players == 2 and not self.simultaneous

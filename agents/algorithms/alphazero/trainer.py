@@ -50,7 +50,9 @@ class AlphaZeroTrainer(NetworkTrainer):
             fused=self.device.type in ("cpu", "cuda"),
         )
         restore_moments(self.optimizer, moments)
-        self.model = _Model(briefing, self.player.network, **settings.playing(settings.simulations))
+        self.model = _Model(
+            briefing, self.player.network, **settings.playing(settings.play_simulations)
+        )
         self.teacher = None if settings.imitate is None else resolve(settings.imitate, briefing)
         threads = min(torch.get_num_threads(), math.ceil(settings.envs / _GAMES_A_THREAD))
         options = SearchOptions(**settings.playing(settings.simulations), threads=threads)

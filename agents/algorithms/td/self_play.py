@@ -9,7 +9,6 @@ import numpy as np
 from plygym.agents.algorithms.base import Trainer
 from plygym.agents.algorithms.td import TdSettings
 from plygym.agents.algorithms.td.player import TablePlayer
-from plygym.agents.algorithms.td.shapes import design_for
 from plygym.agents.algorithms.td.tables import (
     SCALE,
     Tables,
@@ -25,7 +24,7 @@ from plygym.baselines.base import STREAM
 from plygym.baselines.search.alphabeta import MOST_NODES
 from plygym.baselines.search.base import clear
 from plygym.baselines.search.negamax import INFINITY, Heuristics, Workspace, searcher, workspace
-from plygym.baselines.search.ntuples import UNUSED
+from plygym.baselines.search.ntuples import UNUSED, design_for
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import kernel, rule
 from plygym.envs.compiled.rng import randint, uniform
@@ -34,6 +33,7 @@ from plygym.envs.core.agent import Agent
 from plygym.envs.core.rules import Rules
 from plygym.envs.core.state import End
 from plygym.envs.errors import InputError
+from plygym.envs.registry import GAMES
 
 _LONGEST_GAME = 1024
 _STEPS_AT_ONCE = 50_000  # The rate falls, and progress is shown, between calls of the kernel.
@@ -134,14 +134,21 @@ class _Model(TablePlayer):
 
 class TableTrainer(Trainer):
     def prepare(self, saved: Checkpoint | None, device: str) -> None:
-        design = design_for(self.game)
+        game = self.game
+        if not game.spec.is_board_game:
+            games = ", ".join(name for name, each in GAMES.items() if each.is_board_game)
+            raise InputError(f"algo td is for the board games, not {game.spec.name}: {games}")
+        if game.rules.restore is None:
+            raise InputError(
+                f"algo td searches, so {game.spec.name} needs a restore among its rules"
+            )
         if device != "cpu":
             raise InputError("algo td learns on the CPU, and takes no other device")
         if self.run.env_options.get("opponent", "self") != "self":
             raise InputError("algo td plays itself, and takes no other opponent")
         if self.run.env_options.get("positions") is not None:
             raise InputError("algo td starts each game from the opening, and takes no positions")
-        self.tables = build_tables(design, self.game.shape, self.game.shape)
+        self.tables = build_tables(design_for(game), game.shape, game.shape)
         self.squares = np.full_like(self.tables.weights, FIRST_SQUARES)
         if saved:
             saved.fill("tables", self.tables.weights, self.folder)

@@ -25,6 +25,16 @@ _PRESET = {
     "layers": 4,
 }
 
+# On a large field a win is too rare a reward, and the teacher's odds teach every cell at once.
+_IMITATION = {
+    "imitate": "exact",
+    "imitation": 1.0,
+    "skip_known": True,
+    "network": "mine-counting",
+    "layers": 10,
+    "minibatch": 32,
+}
+
 
 def _field(name: str, rows: int, columns: int, mines: int, **more: Any) -> GameSpec:
     return GameSpec(
@@ -48,6 +58,7 @@ SPECS = [
         "minesweeper-intermediate",
         *(16, 16, 40),
         preset={**_PRESET, "steps": 1_000_000, "minibatch": 128},
+        imitation_preset={**_IMITATION, "steps": 200_000},
         leaderboard=Contest(episodes=2000),
     ),
     _field(
@@ -55,6 +66,7 @@ SPECS = [
         *(16, 30, 99),
         episodes=2000,
         preset={**_PRESET, "steps": 500_000, "minibatch": 128},
+        imitation_preset={**_IMITATION, "steps": 150_000, "minibatch": 16},
         leaderboard=Contest(episodes=500),
     ),
 ]
