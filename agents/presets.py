@@ -13,11 +13,10 @@ _ALPHAZERO = {
     "network": "n-tuple",
     "channels": 128,
     "layers": 2,
-    "envs": 512,
-    "rollout": 16,
+    "envs": 256,
+    "rollout": 32,
     "minibatch": 512,
     "learning_rate": 2e-3,
-    "gamma": 1.0,
     "env": {"opponent": "self"},
 }
 

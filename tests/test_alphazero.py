@@ -60,7 +60,7 @@ def test_the_buffer_keeps_the_latest_steps_and_turns_policies_with_their_boards(
     buffer = ReplayBuffer(config.game, 50)
     for _ in range(3):
         buffer.add(games.play(10, 0.5))
-    observations, policies, _ = buffer.sample(generator, 5000)
+    observations, policies, _ = buffer.sample(generator, 5000, 60)
     masks = plygym.make_states("reversi", observations=observations).masks
     assert np.array_equal(policies != ILLEGAL, masks)
     assert len(np.unique(observations, axis=0)) == 8 * 50

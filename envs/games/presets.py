@@ -27,5 +27,15 @@ EXACT_TD = {
     "depth": 1,
 }
 
+# Random moves lead to the positions that only an opponent's mistakes would reach.
+SMALL_ALPHAZERO = {
+    "steps": 500_000,
+    "channels": 64,
+    "minibatch": 256,
+    "simulations": 32,
+    "td_lambda": 0.3,
+    "random_moves": 4,
+}
+
 BOARD_CONTEST = Contest(against("random", "alphabeta:depth=4"), ("pretrained:depth=1",), 200)
 MASTER_RUNGS = "master:nodes=3000", "master"

@@ -11,12 +11,13 @@ from plygym.envs.core.options import option
 class AlphaZeroSettings(NetworkSettings):
     trainer = "plygym.agents.algorithms.alphazero.trainer:AlphaZeroTrainer"
 
-    simulations: int = option(16, "of the search for each move of self-play", low=1, high=10_000)
+    simulations: int = option(8, "of the search for each move of self-play", low=1, high=10_000)
     play_simulations: int = option(200, "with which the run plays by default", low=0, high=100_000)
     method: str = option("gumbel", "of the search: gumbel, puct", choices=("gumbel", "puct"))
-    td_lambda: float = option(0.8, "lambda of the returns", low=0, high=1)
+    td_lambda: float = option(0.92, "lambda of the returns", low=0, high=1)
+    random_moves: int = option(0, "the most that open a game, if opening is less", low=0, high=100)
     buffer: int = option(250_000, "the latest steps, kept to learn from", low=1, high=10**9)
-    reuse: float = option(4.0, "how often a step is learned from, on average", low=0.01, high=1000)
+    reuse: float = option(3.0, "how often a step is learned from, on average", low=0.01, high=1000)
     value_weight: float = option(2.0, "of the value's loss, beside the policy's", low=0, high=1000)
     weight_decay: float = option(0.05, "AdamW's", low=0, high=10)
 

@@ -38,8 +38,11 @@ class ReplayBuffer:
             held[places] = new
         self.added += len(places)
 
-    def sample(self, generator: np.random.Generator, size: int) -> Examples:
-        rows = generator.integers(len(self), size=size)
+    def sample(self, generator: np.random.Generator, size: int, oldest: int) -> Examples:
+        """`size` draws from the latest `oldest`."""
+        rows = (
+            self.added - 1 - generator.integers(min(len(self), oldest), size=size)
+        ) % self.capacity
         observations, policies, values = (each.take(rows, axis=0) for each in self.held)
         ends = generator.multinomial(size, [1 / len(self.turns)] * len(self.turns)).cumsum()
         for (symmetry, sources), first, end in zip(self.turns[1:], ends, ends[1:], strict=False):

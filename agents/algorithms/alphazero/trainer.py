@@ -60,9 +60,9 @@ class AlphaZeroTrainer(NetworkTrainer):
 
     def train(self) -> None:
         settings = self.settings
-        config = make_config(
-            self.run.env_id, self.options | {"opponent": None, "opening": self.opening}
-        )
+        is_posed = self.options.get("positions") is not None
+        opening = 0 if is_posed else max(self.opening, settings.random_moves)
+        config = make_config(self.run.env_id, self.options | {"opponent": None, "opening": opening})
         common = config, settings.envs, bounded(evaluator(self.network)), self.seed
         self.buffer = ReplayBuffer(self.game, settings.buffer_steps())
         # The buffer is not stored, and a trained network would forget much over a few first games.
@@ -90,11 +90,14 @@ class AlphaZeroTrainer(NetworkTrainer):
         for group in self.optimizer.param_groups:
             group["lr"] = settings.learning_rate * (1 - self.steps / settings.steps)
         self.network.train()
-        losses = []
+        # A young network improves so fast that its older targets would only hold it back.
+        losses, oldest = [], len(examples.values) + self.steps // 4
         while self.owed > 0:
             check_stop()
             self.owed -= 1
-            losses.append(self._descend(self.buffer.sample(games.generator, settings.minibatch)))
+            losses.append(
+                self._descend(self.buffer.sample(games.generator, settings.minibatch, oldest))
+            )
         self.network.eval()
         if losses:
             policy_loss, value_loss = torch.stack(losses).mean(0).tolist()

@@ -14,6 +14,7 @@ _DRAUGHTS = GameSpec(
     ladder=(*_LOW_RUNGS, "alphabeta:nodes=20000", *MASTER_RUNGS),
     opening=4,
     preset={**BOARD_GAME, "steps": 1_000_000, "env": {"opponent": "ladder", "opening": 4}},
+    alphazero_preset={"steps": 4_000_000},
     heuristics="plygym.baselines.draughts.heuristics:HEURISTICS",
     expertise="plygym.baselines.draughts.master:expertise",
     ntuples="plygym.envs.games.draughts.ntuples:design",

@@ -3,7 +3,14 @@
 from dataclasses import replace
 
 from plygym.envs.core.spec import Contest, GameSpec, against, baselines
-from plygym.envs.games.presets import BOARD_CONTEST, BOARD_GAME, EXACT_TD, MASTER_RUNGS, SMALL_GAME
+from plygym.envs.games.presets import (
+    BOARD_CONTEST,
+    BOARD_GAME,
+    EXACT_TD,
+    MASTER_RUNGS,
+    SMALL_ALPHAZERO,
+    SMALL_GAME,
+)
 
 _AGENTS = {
     **baselines("gomoku.priority", priority="Priority", imaginary="Imaginary"),
@@ -39,6 +46,18 @@ _GOMOKU = GameSpec(
         "td_lambda": 0.7,
         "exploration": 0.15,
     },
+    # A threat is the same wherever it stands, which only convolutions know.
+    alphazero_preset={
+        "steps": 300_000,
+        "network": "residual",
+        "channels": 24,
+        "layers": 5,
+        "envs": 128,
+        "minibatch": 128,
+        "learning_rate": 3e-3,
+        "simulations": 16,
+        "reuse": 2,
+    },
     heuristics="plygym.baselines.gomoku.heuristics:HEURISTICS",
     expertise="plygym.baselines.gomoku.master:expertise",
     ntuples="plygym.envs.games.gomoku.ntuples:design",
@@ -55,6 +74,7 @@ _TIC_TAC_TOE = replace(
     opening=0,
     preset={**SMALL_GAME, "steps": 400_000, "env": {"opponent": "ladder"}},
     td_preset=EXACT_TD,
+    alphazero_preset=SMALL_ALPHAZERO,
     leaderboard=Contest(against("random", "alphabeta:depth=9")),
 )
 SPECS = [_TIC_TAC_TOE, _GOMOKU]

@@ -1,7 +1,7 @@
 """What the registry knows of Nim."""
 
 from plygym.envs.core.spec import Contest, GameSpec, against, baselines
-from plygym.envs.games.presets import EXACT_TD, SMALL_GAME
+from plygym.envs.games.presets import EXACT_TD, SMALL_ALPHAZERO, SMALL_GAME
 
 SPECS = [
     GameSpec(
@@ -18,6 +18,7 @@ SPECS = [
             "env": {"opponent": ["random", "grundy:epsilon=0.2"]},
         },
         td_preset=EXACT_TD,
+        alphazero_preset=SMALL_ALPHAZERO,
         heuristics="plygym.baselines.nim:HEURISTICS",
         ntuples="plygym.envs.games.nim.ntuples:design",
         leaderboard=Contest(against("random", "grundy")),

@@ -32,6 +32,7 @@ SPECS = [
             "learning_rate": 1.5e-3,
             "env": {"opponent": ["random", "positional:epsilon=0.05"]},
         },
+        alphazero_preset={"steps": 6_000_000, "simulations": 12},
         heuristics="plygym.baselines.reversi.heuristics:HEURISTICS",
         expertise="plygym.baselines.reversi.master:expertise",
         ntuples="plygym.envs.games.reversi.ntuples:design",
