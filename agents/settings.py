@@ -79,7 +79,9 @@ class NetworkSettings(Settings):
     channels: int = option(16, "the width of each layer", low=1, high=1024)
     layers: int = option(3, "hidden layers", low=1, high=64)
     symmetric: bool = option(False, "play by the mean over the game's symmetries")
-    imitate: str | None = option(None, "an agent whose play is learned first")
+    imitate: str | None = option(
+        None, "an agent, a file of games or a data set to learn from first"
+    )
     imitation: float = option(0.5, "the share of the steps that imitate it", low=0, high=1)
     skip_known: bool = option(
         False, "in imitation, play at once all that the student rightly takes for certain"

@@ -14,13 +14,16 @@ from plygym.envs.registry import register_agent, register_game, register_network
 if TYPE_CHECKING:
     from plygym.agents.loading import load_model, load_network
     from plygym.agents.training import train
+    from plygym.arena.analysis import analyse
     from plygym.arena.conformance import check_game
     from plygym.arena.evaluation import evaluate
     from plygym.arena.payoffs import payoff_matrix
     from plygym.arena.predictor import make_agent
+    from plygym.arena.records.files import read_games, write_games
     from plygym.arena.result import Result
     from plygym.arena.tournament import tournament
     from plygym.baselines.search.guided import search
+    from plygym.envs.core.records import GameRecord
     from plygym.envs.core.states import States
     from plygym.envs.factory import make_states, symmetries
 
@@ -28,10 +31,12 @@ __version__ = "0.3.0"
 __all__ = [
     "Agent",
     "Briefing",
+    "GameRecord",
     "InputError",
     "MaskInObservation",
     "Result",
     "States",
+    "analyse",
     "check_game",
     "evaluate",
     "load_model",
@@ -39,6 +44,7 @@ __all__ = [
     "make_agent",
     "make_states",
     "payoff_matrix",
+    "read_games",
     "register_agent",
     "register_game",
     "register_network",
@@ -47,9 +53,14 @@ __all__ = [
     "symmetries",
     "tournament",
     "train",
+    "write_games",
 ]
 
 _LAZY = {
+    "analyse": "arena.analysis",
+    "GameRecord": "envs.core.records",
+    "read_games": "arena.records.files",
+    "write_games": "arena.records.files",
     "check_game": "arena.conformance",
     "evaluate": "arena.evaluation",
     "load_model": "agents.loading",

@@ -100,7 +100,7 @@ def _table(comparison: Document, score: Score) -> Table:
     results: Sequence[Document] = comparison["results"]
     counts = [
         name
-        for name in ("illegal", "truncated", "approximated")
+        for name in ("illegal", "truncated", "approximated", "unreadable")
         if any(each.get(name) for each in results)
     ]
     # Percentiles say nothing of scores that are only wins, draws and losses.

@@ -25,6 +25,8 @@ class Measurement(NamedTuple):
 class RunContext(NamedTuple):
     executor: Executor | None = None
     on_result: Callable[[Measurement], None] = lambda _: None
+    records: bool = False
+    """Whether `on_result` wants the games."""
 
 
 _context: ContextVar[RunContext] = ContextVar("run_context")

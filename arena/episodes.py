@@ -1,9 +1,12 @@
 """Playing numbered episodes, a batch at a time."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
+from plygym.arena.recording import Log, RecordingBatch
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.stopping import check_stop
 from plygym.envs.core.agent import Agent, AgentSpec
@@ -11,7 +14,7 @@ from plygym.envs.core.config import EnvConfig
 from plygym.envs.core.engine import Batch
 from plygym.envs.core.state import RANDOM_SEAT, End
 from plygym.envs.core.threads import Workers, WorkQueue
-from plygym.envs.factory import make_batch, make_opponent
+from plygym.envs.factory import make_opponent
 from plygym.envs.resolver import resolve, runs_in_threads
 
 _BATCH_BYTES = 8 << 20
@@ -27,6 +30,22 @@ _MATCH_TALLY = np.dtype(
 )
 
 
+class Played(NamedTuple):
+    tally: Array
+    counts: Counter[str]
+    """What the agents count of their own moves, if anything: see `Result`."""
+    logs: list[Log]
+
+
+def _counts(agent: Agent, opponent: Agent | None) -> dict[str, int]:
+    found = {
+        "approximated": getattr(agent, "approximated", None),
+        "unreadable": getattr(agent, "unreadable", None),
+        "opponent_unreadable": getattr(opponent, "unreadable", None),
+    }
+    return {name: count for name, count in found.items() if count is not None}
+
+
 def new_tally(config: EnvConfig, episodes: int) -> Array:
     """A record for each episode."""
     return np.zeros(episodes, _TALLY if config.game.spec.players == 1 else _MATCH_TALLY)
@@ -40,8 +59,8 @@ def play_episodes(
     workers: int,
     batch_size: int | None,
     progress: Callable[[int], None],
-) -> tuple[Array, int | None]:
-    """The episodes' tally, and how many moves the agent approximated, if it counts them."""
+    record: bool = False,
+) -> Played:
     briefing, episodes = config.game.briefing(), len(numbers)
     first_player = resolve(agent, briefing)
     first_opponent = make_opponent(config.game, config.opponent)
@@ -52,24 +71,37 @@ def play_episodes(
     fewest = config.game.spec.games_a_thread
     workers = min(workers, max(1, episodes // fewest)) if batch_size is None else workers
     size = min(episodes, batch_size or _even_batches(config, episodes, workers, fewest))
-    queue, tally, approximated = WorkQueue(episodes, size), new_tally(config, episodes), []
+    queue, tally = WorkQueue(episodes, size), new_tally(config, episodes)
+    logs: dict[int, Log] = {}
+    counted: list[dict[str, int]] = []
 
     def work(worker: int) -> None:
-        batch = make_batch(config, size) if worker else Batch(config, size, first_opponent)
-        player = first_player if worker == 0 else resolve(agent, briefing)
-        before = getattr(player, "approximated", None)
+        opponent = make_opponent(config.game, config.opponent) if worker else first_opponent
+        batch = (RecordingBatch if record else Batch)(config, size, opponent)
+        player = resolve(agent, briefing) if worker else first_player
+        before = _counts(player, opponent)
         for rows in queue:
             played = np.arange(rows.start, rows.stop) + numbers.start
-            _start(batch, player, first_seed, played, config.seat == RANDOM_SEAT)
+            start_episodes(batch, player, first_seed, played)
             while _move(batch, player):
                 check_stop()
             _record(batch.states[: len(rows)], tally[rows.start : rows.stop])
+            if isinstance(batch, RecordingBatch):
+                logs[rows.start] = batch.log()
             progress(len(rows))
-        if before is not None:
-            approximated.append(getattr(player, "approximated", 0) - before)
+        counted.append(
+            {name: count - before[name] for name, count in _counts(player, opponent).items()}
+        )
 
     Workers(min(workers, -(-episodes // size))).run(work)
-    return tally, sum(approximated) if approximated else None
+    return Played(tally, summed(counted), [logs[first] for first in sorted(logs)])
+
+
+def summed(counts: Iterable[Mapping[str, int]]) -> Counter[str]:
+    total: Counter[str] = Counter()
+    for each in counts:
+        total.update(each)  # Unlike +, this keeps a count of 0.
+    return total
 
 
 def _even_batches(config: EnvConfig, episodes: int, workers: int, fewest: int) -> int:
@@ -79,8 +111,8 @@ def _even_batches(config: EnvConfig, episodes: int, workers: int, fewest: int) -
     return -(-episodes // (rounds * workers))
 
 
-def _start(batch: Batch, agent: Agent, first: int, numbers: Array, paired: bool) -> None:
-    slots = batch.slots[: len(numbers)]
+def start_episodes(batch: Batch, agent: Agent, first: int, numbers: Array) -> None:
+    slots, paired = batch.slots[: len(numbers)], batch.config.seat == RANDOM_SEAT
     batch.seed(slots, first + (numbers // 2 if paired else numbers))
     if paired:
         batch.states["wanted_seat"][slots] = numbers % 2

@@ -4,17 +4,18 @@ import copy
 import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from plygym.arena.context import Measurement, run_context, spread
-from plygym.arena.episodes import new_tally, play_episodes
+from plygym.arena.episodes import Played, play_episodes, summed
 from plygym.arena.portable import Portable, portable
 from plygym.arena.predictor import Predictor
+from plygym.arena.recording import MOST_RECORDED, records_of, setting_of
 from plygym.arena.result import Match, Result
-from plygym.envs.compiled.bits import Array
 from plygym.envs.core.agent import AgentSpec
 from plygym.envs.core.config import EnvConfig
 from plygym.envs.core.options import check_int
@@ -41,6 +42,7 @@ def evaluate(
     batch_size: int | None = None,
     progress: Callable[[int], None] | None = None,
     executor: Executor | None = None,
+    record: bool = False,
 ) -> Result:
     """Play `episodes` games of `env_id`, an id or a short name, and return the agent's scores.
 
@@ -49,6 +51,7 @@ def evaluate(
     `progress` is called with the number of episodes just finished. In a two-player game each
     start is played from both seats against `env_kwargs["opponent"]`, unless `seat` is fixed.
     With an `executor`, its workers play the episodes, on copies of the agents.
+    With `record`, the result's `games` are the episodes, move by move.
     """
     game_spec, registered = find_game(env_id)
     options = {**registered, **(env_kwargs or {})}
@@ -61,21 +64,26 @@ def evaluate(
         batch_size = check_int("batch_size", batch_size, 1, MOST_EPISODES)
     opponent = _identity(config.opponent)
     progress, executor = progress or (lambda _: None), executor or run_context().executor
+    if record := record or run_context().records:
+        check_int("episodes to record", episodes, 1, MOST_RECORDED)
     if executor is None:
-        tally, approximated = play_episodes(
-            config, agent, first, range(episodes), workers, batch_size, progress
-        )
+        parts = [
+            play_episodes(
+                config, agent, first, range(episodes), workers, batch_size, progress, record
+            )
+        ]
     else:
         resolve(agent, config.game.briefing())  # A mistake is found here, not by each worker.
         job = portable(config.game, options, agent)
         size = max(_FEWEST_EPISODES_A_PART, -(-episodes // _MOST_PARTS))
-        parts = [range(episodes)[start : start + size] for start in range(0, episodes, size)]
-        tally, approximated = new_tally(config, episodes), None
-        jobs = [(job, first, part, batch_size) for part in parts]
-        for index, (played, count) in spread(_play_part, jobs, executor):
-            tally[parts[index].start : parts[index].stop] = played
-            approximated = None if count is None else count + (approximated or 0)
-            progress(len(played))
+        spans = [range(episodes)[start : start + size] for start in range(0, episodes, size)]
+        done: dict[int, Played] = {}
+        jobs = [(job, first, span, batch_size, record) for span in spans]
+        for index, done[index] in spread(_play_part, jobs, executor):
+            progress(len(spans[index]))
+        parts = [done[index] for index in range(len(spans))]
+    tally = parts[0].tally if len(parts) == 1 else np.concatenate([each.tally for each in parts])
+    counted = summed(each.counts for each in parts)
     match = None
     if game_spec.players == 2:
         distinct = len(np.unique(tally["trace"]))
@@ -86,6 +94,7 @@ def evaluate(
             int(tally["opponent_illegal"].sum()),
             distinct,
             config.seat == RANDOM_SEAT,
+            counted["opponent_unreadable"],
         )
     conditions = {
         "game": game_spec.name,
@@ -97,8 +106,23 @@ def evaluate(
     }
     traces = tally["trace"].copy() if game_spec.score.is_share else None
     counts = int(tally["illegal_actions"].sum()), int(tally["truncated"].sum())
+    recorded = None
+    if record:
+        logs, names = (
+            [log for each in parts for log in each.logs],
+            (_name(agent), _name(config.opponent)),
+        )
+        recorded = partial(records_of, setting_of(config.game, options), logs, names)
     result = Result(
-        game_spec, conditions, tally["score"].copy(), *counts, match, approximated, traces
+        game_spec,
+        conditions,
+        tally["score"].copy(),
+        *counts,
+        match,
+        counted.get("approximated"),
+        traces,
+        counted.get("unreadable"),
+        recorded,
     )
     run_context().on_result(Measurement(agent, options, seed, result))
     return result
@@ -116,6 +140,15 @@ def match_config(env_id: str, options: Mapping[str, Any]) -> EnvConfig:
     return config
 
 
+def _name(spec: AgentSpec) -> str:
+    """For a game's tags. An object's `repr` might hold a key of its owner's."""
+    if isinstance(spec, list | tuple):
+        return " or ".join(map(_name, spec))[:1000]
+    spec = spec.spec if isinstance(spec, Predictor) else spec
+    is_named = isinstance(spec, str | os.PathLike)
+    return str(spec)[:1000] if is_named else getattr(spec, "__name__", type(spec).__name__)
+
+
 def _identity(spec: AgentSpec) -> Any:
     """Equal for two specs only if they are the same agent. A run's files may have changed."""
     if isinstance(spec, list | tuple):
@@ -131,9 +164,9 @@ def _identity(spec: AgentSpec) -> Any:
 
 
 def _play_part(
-    job: Portable, first: int, numbers: range, batch_size: int | None
-) -> tuple[Array, int | None]:
+    job: Portable, first: int, numbers: range, batch_size: int | None, record: bool
+) -> Played:
     job = copy.deepcopy(job)  # The workers may be threads.
     job.register()
     config = match_config(job.game.name, job.options)
-    return play_episodes(config, job.agent, first, numbers, 1, batch_size, lambda _: None)
+    return play_episodes(config, job.agent, first, numbers, 1, batch_size, lambda _: None, record)

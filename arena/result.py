@@ -1,12 +1,15 @@
 """What an evaluation measured."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from plygym.arena.statistics import Array, Estimate, bounded, describe, pair_means, student
+from plygym.envs.core.records import GameRecord
 from plygym.envs.core.spec import GameSpec
 from plygym.envs.errors import InputError
 
@@ -21,6 +24,7 @@ class Match(NamedTuple):
     """How many of the games differ in their start or their moves."""
     paired: bool
     """Whether episodes 2k and 2k + 1 are one start, played from both seats."""
+    opponent_unreadable: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +43,16 @@ class Result:
     """The agent's moves that were past the budget of its exact method, if it has one."""
     traces: Array | None = field(default=None, repr=False)
     """A hash of each game, where the score is a share of wins."""
+    unreadable: int | None = None
+    """A text agent's answers that named no legal move."""
+    recorded: Callable[[], list[GameRecord]] | None = field(default=None, repr=False)
+
+    @cached_property
+    def games(self) -> list[GameRecord]:
+        """Each episode, move by move."""
+        if self.recorded is None:
+            raise InputError("the games were not kept: evaluate with record=True")
+        return self.recorded()
 
     def summary(self) -> dict[str, Any]:
         """The mean with its 95% interval, the Battleship paper's statistics, and the counts."""
@@ -49,8 +63,8 @@ class Result:
             "illegal": self.illegal,
             "truncated": self.truncated,
         }
-        if self.approximated is not None:
-            summary["approximated"] = self.approximated
+        own = {"approximated": self.approximated, "unreadable": self.unreadable}
+        summary |= {name: count for name, count in own.items() if count is not None}
         if self.match is not None:
             for seat in range(2):
                 scores = self.scores[self.match.seats == seat]

@@ -33,6 +33,7 @@ class Tournament:
     draws: Array
     distinct: Array
     illegal: Array
+    unreadable: Array
 
     def standings(self) -> list[dict[str, Any]]:
         """Each agent's results, the best first. A win counts 3 points and a draw 1.
@@ -50,6 +51,7 @@ class Tournament:
                 "draws": int(self.draws[row].sum()),
                 "losses": int(self.wins[:, row].sum()),
                 "illegal": int(self.illegal[row].sum()),
+                "unreadable": int(self.unreadable[row].sum()),
                 "distinct": int(self.distinct[row].sum()),
                 **dict(zip(("rating", "rating_low", "rating_high"), rated[row], strict=True)),
             }
@@ -98,7 +100,7 @@ def tournament(
 
     size = len(specs)
     scores = np.full((size, size), np.nan)
-    wins, draws, distinct, illegal = np.zeros((4, size, size), np.int64)
+    wins, draws, distinct, illegal, unreadable = np.zeros((5, size, size), np.int64)
     for (one, agent), (other, opponent) in itertools.combinations(enumerate(specs.values()), 2):
         against = {**options, "opponent": opponent, "seat": "random"}
         result = evaluate(
@@ -117,5 +119,6 @@ def tournament(
         scores[both] = ours.mean(), theirs.mean()
         wins[both] = (ours > theirs).sum(), (theirs > ours).sum()
         illegal[both] = result.illegal, result.match.opponent_illegal
+        unreadable[both] = result.unreadable or 0, result.match.opponent_unreadable
         draws[both], distinct[both] = (ours == theirs).sum(), result.match.distinct
-    return Tournament(list(specs), episodes, scores, wins, draws, distinct, illegal)
+    return Tournament(list(specs), episodes, scores, wins, draws, distinct, illegal, unreadable)

@@ -50,6 +50,12 @@ def make_config(name: str, options: Mapping[str, Any]) -> EnvConfig:
     return replace(config, positions=read_positions(config.game, dict(enumerate(texts))))
 
 
+def game_options(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """An env's keywords, without those that say how the caller takes part."""
+    theirs = "opponent", "seat", "opening", "positions", "illegal"
+    return {name: value for name, value in keywords.items() if name not in theirs}
+
+
 def make_opponent(game: Game, spec: AgentSpec) -> Agent | None:
     return None if spec is None else game.opponent(spec, resolve)
 

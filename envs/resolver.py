@@ -57,6 +57,10 @@ def resolve(spec: AgentSpec, briefing: Briefing) -> Agent:
 
         return ModelAgent(spec, briefing)
     if callable(spec):
+        from plygym.envs.core.text_agent import TextAgent, takes_a_prompt  # It loads Numba.
+
+        if takes_a_prompt(spec):
+            return TextAgent(spec, GAMES[briefing.game].build(briefing.options), briefing)
         return FunctionAgent(spec)
     raise InputError(
         f"{spec!r} is not an agent: give a name, a run's folder, a model, a function, "

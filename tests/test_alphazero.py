@@ -10,7 +10,7 @@ import plygym
 from plygym import InputError
 from plygym.agents import runs
 from plygym.agents.algorithms.alphazero.games import SelfPlay, TeachersGames
-from plygym.agents.algorithms.alphazero.replay import ILLEGAL, ReplayBuffer
+from plygym.agents.algorithms.replay import ILLEGAL, ReplayBuffer
 from plygym.baselines.search.guided import SearchOptions, TreeSearch
 from plygym.envs.factory import make_config
 from plygym.envs.resolver import resolve

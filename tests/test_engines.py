@@ -256,7 +256,7 @@ def test_piskvork_as_gomocup_speaks_it(cli, monkeypatch):
         "TURN 20,0": "ERROR a cell is column,row, from 0,0 to 19,19",
         "DANCE": "UNKNOWN DANCE is not a command",
         "RESTART": "OK",
-        "INFO rule 1\nBEGIN": "ERROR only rule 0 is played, five or more in a row, not 1",
+        "INFO rule 4\nBEGIN": "ERROR the rules played are 0, five or more, and 1, just five; not 4",
         "ABOUT\nEND\nABOUT": f'name="plygym", version="{plygym.__version__}"',
     }
     assert answers(cli, monkeypatch, "gomoku", "\n".join(dialogue)) == list(dialogue.values())

@@ -10,7 +10,9 @@ from torch import nn
 
 from plygym.agents import runs
 from plygym.agents.algorithms.callbacks import Watcher, logger_in
+from plygym.agents.algorithms.cloning import Cloning
 from plygym.agents.algorithms.dagger import DAgger
+from plygym.agents.algorithms.demonstrations import demonstrations
 from plygym.agents.algorithms.network import NetworkTrainer, restore_moments
 from plygym.agents.opponents import Ladder, SelfPlayPool
 from plygym.agents.runs import Tensors
@@ -55,9 +57,12 @@ class Sb3Trainer(NetworkTrainer):
         elif options.get("opponent") == "self":
             options["opponent"] = SelfPlayPool(self.network, self.seed)
         self.opponent = options.get("opponent")
-        self.dagger = None
-        if settings.imitate is not None:
-            self.dagger = DAgger(self.network, run.env_id, options, settings, self.seed)
+        self.imitation: Cloning | DAgger | None = None
+        if self.steps < run.last_imitation_step():
+            if source := demonstrations(settings.imitate, game):
+                self.imitation = Cloning(self.network, source, settings.minibatch, self.seed)
+            else:
+                self.imitation = DAgger(self.network, run.env_id, options, settings, self.seed)
         env, self.rate = GameVecEnv(run.env_id, settings.envs, **options), _Rate(settings)
         more = {"learning_rate": self.rate, "seed": self.seed, "device": self.device}
         self.model = build_model(settings, env, self.network, moments, **more)
@@ -76,18 +81,18 @@ class Sb3Trainer(NetworkTrainer):
             self.notes["rung"] = np.array(opponent.climb())
 
     def train(self) -> None:
-        if self.dagger:
-            self._imitate(self.dagger)
+        if self.imitation:
+            self._imitate(self.imitation)
         if self.steps < self.settings.steps:
             self._reinforce()
 
-    def _imitate(self, dagger: DAgger) -> None:
+    def _imitate(self, imitation: Cloning | DAgger) -> None:
         last_step = self.run.last_imitation_step()
         while self.steps < last_step:
             for group in self.optimizer.param_groups:
                 group["lr"] = self.settings.learning_rate * (1 - self.steps / last_step)
-            self.update(partial(dagger.teach, self.optimizer))
-            self.tick(dagger.score())
+            self.update(partial(imitation.teach, self.optimizer))
+            self.tick(imitation.score())
 
     def _reinforce(self) -> None:
         model, every = self.model, 4

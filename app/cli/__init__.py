@@ -13,6 +13,7 @@ from plygym.cli.interrupt import prompt_interrupt
 from plygym.cli.listing import list_games
 from plygym.cli.output import say
 from plygym.cli.play import play
+from plygym.cli.records import analyse, dataset, replay
 from plygym.cli.study import studies
 from plygym.cli.tournament import tournament
 from plygym.cli.train import export, train
@@ -32,6 +33,10 @@ app.command()(tournament)
 app.command()(train)
 app.command()(export)
 app.command()(play)
+app.command()(replay)
+# A position of Reversi may begin with dashes.
+app.command(context_settings={"ignore_unknown_options": True})(analyse)
+app.command()(dataset)
 app.command()(engine)
 app.add_typer(studies, name="study")
 

@@ -16,7 +16,7 @@ from plygym.envs.registry import GAMES, find_game
 _LEADERBOARD = Path("docs", "leaderboard.md")
 
 
-@measuring()
+@measuring(with_games=True)
 def bench(
     game: Annotated[
         str | None, typer.Argument(metavar="GAME", help="A short name or an id.")

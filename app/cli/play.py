@@ -1,7 +1,6 @@
 """`plygym play`."""
 
 import secrets
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,7 +8,7 @@ import typer
 
 from plygym.cli import flags
 from plygym.cli.output import announce_compiling, say
-from plygym.envs.core.files import check_writable, write_whole
+from plygym.envs.core.files import check_writable
 from plygym.envs.core.options import check_float, check_int, parse_pairs
 from plygym.envs.core.seeds import checked_seed
 from plygym.envs.core.spec import GameSpec
@@ -124,10 +123,7 @@ def _players(game_spec: GameSpec, agent: str, opponent: Any, seat: Any) -> list[
 
 
 def _record(match: "Match", path: Path) -> None:
-    from plygym.arena.reporting.replay import MOST_FRAMES, gif
-    from plygym.envs.adapters.render import render
+    from plygym.arena.reporting.replay import write_gif
 
-    stride = len(match.steps) // MOST_FRAMES + 1  # A long game skips steps, but never its last.
-    states = islice(match.history(), len(match.steps) % stride, None, stride)
-    write_whole(path, gif(render(match.game, state, "rgb_array") for state in states))
+    write_gif(path, match.game, match.history(), len(match.steps))
     say(f"Wrote {path}")

@@ -8,18 +8,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial, wraps
-from itertools import repeat
+from itertools import chain, repeat
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
+import plygym
 from plygym.arena.context import Measurement, RunContext, running_in
 from plygym.arena.reporting.tables import Table
 from plygym.cli import flags
 from plygym.cli.output import announce_compiling, print_json, print_table
 from plygym.envs.core.files import check_writable, replacing, write_whole
 from plygym.envs.errors import InputError, import_extra
+from plygym.envs.registry import find_game
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -57,6 +59,9 @@ _FLAGS = {
     "report": _file("report", "Write one HTML page with the tables, figures and a game."),
     "plot": _file("plot", "Save the figures, as PNG, SVG or PDF."),
     "csv": _file("csv", "Write the score of each episode."),
+    "games": _file(
+        "games", "Write each game's moves, in the format of the suffix, such as .jsonl."
+    ),
     "scheduler": Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ],
@@ -64,7 +69,7 @@ _FLAGS = {
 
 
 def measuring(
-    *, without: Sequence[str] = ()
+    *, without: Sequence[str] = (), with_games: bool = False
 ) -> Callable[[Callable[..., Findings]], Callable[..., None]]:
     """Give a command the shared flags, and put out what it finds."""
 
@@ -72,6 +77,10 @@ def measuring(
         @wraps(command)
         def run(context: typer.Context, **arguments: Any) -> None:
             shared = {name: arguments.pop(name, None) for name in _FLAGS}
+            if shared["games"]:
+                from plygym.arena.records.files import writer_for
+
+                writer_for(shared["games"], arguments["game"] and find_game(arguments["game"])[0])
             _run(
                 partial(command, **arguments),
                 shlex.join(["plygym", *context.obj]),
@@ -79,7 +88,9 @@ def measuring(
             )
 
         added = {"context": typer.Context} | {
-            name: flag for name, flag in _FLAGS.items() if name not in without
+            name: flag
+            for name, flag in _FLAGS.items()
+            if name not in without and (with_games or name != "games")
         }
         kind = inspect.Parameter.KEYWORD_ONLY
         own = list(inspect.signature(command).parameters.values())
@@ -100,14 +111,15 @@ def _run(
     report: Path | None,
     plot: Path | None,
     scores: Path | None,
+    games: Path | None,
     scheduler: str | None,
 ) -> None:
     # Paths and extras are checked before the long work.
-    paths = [path for path in (report, plot, scores) if path]
+    paths = [path for path in (report, plot, scores, games) if path]
     for path in paths:
         check_writable(path)
     if len({path.resolve() for path in paths}) < len(paths):
-        raise InputError("--report, --plot and --csv each need a file of their own")
+        raise InputError("--report, --plot, --csv and --games each need a file of their own")
     for module in (
         ("arena.reporting.report", "arena.reporting.replay", "envs.rendering.canvas")
         if report
@@ -117,12 +129,20 @@ def _run(
     if plot:
         import_extra("plygym.arena.reporting.plots", "viz", "--plot").check_kind(plot)
     announce_compiling()
+    recorded: list[Callable[[], list[Any]]] = []
     with ExitStack() as stack:
-        place = RunContext(stack.enter_context(_cluster(scheduler)) if scheduler else None)
+        executor = stack.enter_context(_cluster(scheduler)) if scheduler else None
         if scores:
             file = stack.enter_context(replacing(scores, "w", encoding="utf-8", newline=""))
             csv.writer(file).writerow(_HEADERS)
-            place = place._replace(on_result=partial(_write_scores, file))
+
+        def hear(measurement: Measurement) -> None:
+            if scores:
+                _write_scores(file, measurement)
+            if measurement.result.recorded:
+                recorded.append(measurement.result.recorded)
+
+        place = RunContext(executor, hear, games is not None)
         with running_in(place):
             findings = command()
     if as_json:
@@ -131,6 +151,8 @@ def _run(
     for table in () if as_json else findings.tables:
         if table.is_printed:
             print_table(table)
+    if games:
+        plygym.write_games(games, chain.from_iterable(each() for each in recorded))
     if report:
         _write_report(report, findings, typed)
     if plot:

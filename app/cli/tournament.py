@@ -14,7 +14,7 @@ from plygym.envs.core.spec import Score
 from plygym.envs.registry import find_game
 
 
-@measuring(without=["plot"])
+@measuring(without=["plot"], with_games=True)
 def tournament(
     game: flags.Game,
     agents: flags.Agents = None,
@@ -54,7 +54,7 @@ def _tables(document: dict[str, Any]) -> list[Table]:
 
     standings = document["standings"]
     counts = ["points", "wins", "draws", "losses", "distinct"]
-    counts += ["illegal"] if any(row["illegal"] for row in standings) else []
+    counts += [name for name in ("illegal", "unreadable") if any(row[name] for row in standings)]
     labels = [f"{place} {row['agent']}" for place, row in enumerate(standings, 1)]
     rows = [
         [

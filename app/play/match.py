@@ -146,6 +146,8 @@ class Match:
         if not self.awaits_person:
             raise InputError("the game is over" if self.is_over else "it is not your turn")
         actions = self.game.parse_move(self._batch.states, move.strip())
+        if any(self.players):
+            self.game.check_one_mover(self._batch.states, actions, move)
         if not self.mask[actions[0]]:
             raise InputError(
                 f"{move} would be wasted" if self.game.reports_waste else f"{move} is not legal"

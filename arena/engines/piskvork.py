@@ -49,7 +49,7 @@ class PiskvorkEngine(Engine):
     def greet(self, process: Process, setup: list[str]) -> None:
         rows, columns = self.told.shape
         self._ask(process, f"START {rows}" if rows == columns else f"RECTSTART {columns},{rows}")
-        process.send("\n".join(["INFO rule 0", *setup]))
+        process.send("\n".join([f"INFO rule {self.game.options.exact:d}", *setup]))
         self.told[:] = _EMPTY
 
     def move(self, process: Process, observation: Array, slot: int) -> tuple[int, str]:
@@ -93,7 +93,7 @@ class PiskvorkEngine(Engine):
 
 class _Server:
     def __init__(self, served: Served, version: str) -> None:
-        self.served, self.version, self.rule = served, version, "0"
+        self.served, self.version, self.rule = served, version, f"{served.game.options.exact:d}"
         self.board = np.zeros(served.game.shape[1:], np.int8)
 
     def answer(self, name: str, argument: str, later: Iterator[str]) -> str | None:
@@ -128,14 +128,18 @@ class _Server:
     def _resize(self, size: list[int]) -> None:
         if not size:
             raise InputError("a board's size is a number, or its width and its height")
-        served = self.served
         if tuple(size[::-1]) != self.board.shape:
-            game = served.game.spec.build({"columns": size[0], "rows": size[1]})
-            self.served = Served(game, served.spec, served.seed)
-            self.board = np.zeros(game.shape[1:], np.int8)
+            self._change(columns=size[0], rows=size[1])
+            self.board = np.zeros(self.served.game.shape[1:], np.int8)
         self._clear()
         self._move()  # So that no move of the game waits for the compiler.
         self._clear()
+
+    def _change(self, **options: object) -> None:
+        served = self.served
+        game = served.game.spec.build(vars(served.game.options) | options)
+        self.served = Served(game, served.spec, served.seed)
+        self.served.new_game()
 
     def _clear(self) -> None:
         self.board[:] = _EMPTY
@@ -154,8 +158,12 @@ class _Server:
         self.board[cell] = stone[-1]
 
     def _move(self) -> str:
-        if self.rule != "0":
-            raise InputError(f"only rule 0 is played, five or more in a row, not {self.rule}")
+        if self.rule not in ("0", "1"):
+            raise InputError(
+                f"the rules played are 0, five or more, and 1, just five; not {self.rule}"
+            )
+        if self.served.game.options.exact != (self.rule == "1"):
+            self._change(exact=self.rule == "1")
         planes = np.array([self.board == each for each in (_OWN, _OTHER, _EMPTY)], np.int8)
         if not planes[2].any():
             raise InputError("the board is full")

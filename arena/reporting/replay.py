@@ -1,6 +1,8 @@
 """Games as moving pictures. This module needs the `viz` extra."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import imageio.v3 as imageio
@@ -9,6 +11,8 @@ from plygym.arena.evaluation import match_config
 from plygym.envs.adapters.render import render
 from plygym.envs.compiled.bits import Array
 from plygym.envs.core.agent import AgentSpec
+from plygym.envs.core.files import write_whole
+from plygym.envs.core.game import Game, Record
 from plygym.envs.core.seeds import Job, first_seed
 from plygym.envs.core.state import RANDOM_SEAT
 from plygym.envs.factory import make_batch
@@ -47,3 +51,10 @@ def gif(frames: Iterable[Array]) -> bytes:
             "<bytes>", pictures, extension=".gif", duration=duration, loop=0, is_batch=True
         )
     )
+
+
+def write_gif(path: Path, game: Game, states: Iterable[Record], steps: int) -> None:
+    """The start and the state after each of `steps`. A long game skips some, but never its last."""
+    stride = steps // MOST_FRAMES + 1
+    shown = islice(states, steps % stride, None, stride)
+    write_whole(path, gif(render(game, state, "rgb_array") for state in shown))

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from plygym.baselines.draughts.heuristics import HEURISTICS, distance
+from plygym.baselines.search.base import expected_result
 from plygym.baselines.search.expertise import UNSETTLED, Expertise, Hooks, Tuning
-from plygym.baselines.search.network import Network, blank_network, hint_of, shipped
+from plygym.baselines.search.network import SCALE, Network, blank_network, hint_of, shipped
 from plygym.baselines.search.ntuples import Layout, lay_out
 from plygym.baselines.search.patterns import Patterns, evaluation, patterns, terms_of, with_more
 from plygym.envs.compiled.bits import ZERO, Array, Bits, bits_of, count, i64, reverse, u64
@@ -160,4 +161,9 @@ def _blank() -> Network:
 
 def expertise(game: Game, is_trained: bool = True) -> Expertise:
     network = shipped(game.spec.name, _blank) if is_trained else _blank()
-    return Expertise(_HOOKS, patterns(network, _layout(), terms_of(_layout())), _TUNING)
+    return Expertise(
+        _HOOKS,
+        patterns(network, _layout(), terms_of(_layout())),
+        _TUNING,
+        scale=expected_result(SCALE),
+    )

@@ -11,8 +11,10 @@ import numpy as np
 from plygym.baselines.gomoku.fours import Lines, gaps_near, lines_of, sides, win_by_fours
 from plygym.baselines.gomoku.heuristics import HEURISTICS, centrality
 from plygym.baselines.gomoku.lines import CODES, FIRST_CODES, LEVELS, REACH, Level, pattern_at
+from plygym.baselines.search.base import expected_result
 from plygym.baselines.search.expertise import UNSETTLED, WON, Expertise, Hooks, Tuning
 from plygym.baselines.search.network import (
+    SCALE,
     WIDTH,
     Network,
     blank_network,
@@ -254,7 +256,13 @@ def _blank() -> Network:
 
 
 def expertise(game: Game, is_trained: bool = True) -> Expertise | None:
-    if game.options.connect != REACH + 1:
+    if game.options.connect != REACH + 1 or game.options.exact:
         return None
     network = shipped("gomoku", _blank) if is_trained else _blank()
-    return Expertise(_HOOKS, Knowledge(network, lines_of(game)), _TUNING, most_features=254)
+    return Expertise(
+        _HOOKS,
+        Knowledge(network, lines_of(game)),
+        _TUNING,
+        most_features=254,
+        scale=expected_result(SCALE),
+    )

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.compiled.bits import ZERO, Bits, bit, count, i64, quotient, span
+from plygym.envs.compiled.bits import ONE, ZERO, Bits, bit, count, i64, quotient, span
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import fill
 from plygym.envs.core.game import Game
@@ -65,13 +65,14 @@ def shape_at(board: Board, player: int, cell: int, direction: int) -> int:
 
 
 @rule
-def _shape(own: Bits, other: Bits, place: int, ends: tuple[int, int], connect: int) -> int:
+def _shape(own: Bits, other: Bits, place: int, ends: tuple[int, int], board: Board) -> int:
     """The shape that a stone at `place` makes on a line whose bits run between `ends`."""
-    own |= bit(place)
+    own, connect = own | bit(place), i64(board.connect)
     fewest, ways, gaps = connect - 1, 0, ZERO
     for first in range(max(ends[0], place - connect + 1), min(place, ends[1] - connect + 1) + 1):
         window = span(first, connect)
-        missing = count(window & ~own) + (connect if window & other else 0)
+        too_long = board.exact and (window << ONE | window >> ONE) & ~window & own != 0
+        missing = count(window & ~own) + (connect if window & other or too_long else 0)
         if missing < fewest:
             fewest, ways, gaps = missing, 0, ZERO
         if missing == fewest:
@@ -124,9 +125,7 @@ def _reshape(board: Board, row: int, column: int, direction: int, reach: int) ->
                 np.uint64(board.lines[line, player]),
                 np.uint64(board.lines[line, 1 - player]),
             )
-            shape = _shape(
-                own, other, centre + step, (centre - before, centre + after), board.connect
-            )
+            shape = _shape(own, other, centre + step, (centre - before, centre + after), board)
             change = (shape ^ shape_at(board, player, cell, direction)) << 4 * direction
             if change:
                 _set_shapes(board, player, cell, i64(board.shapes[player, cell]) ^ change)
@@ -153,4 +152,4 @@ def apply(board: Board, cell: int) -> None:
         _set_shapes(board, player, cell, 0)
     row, column = quotient(cell, board.columns)
     for direction in range(4):
-        _reshape(board, row, column, direction, board.connect - 1)
+        _reshape(board, row, column, direction, board.connect - 1 + board.exact)

@@ -14,6 +14,7 @@ from plygym.envs.core.game import Game
 from plygym.envs.core.options import check_int
 from plygym.envs.errors import InputError
 from plygym.envs.games.minesweeper.rules import LONGEST_SIDE
+from plygym.envs.games.minesweeper.views import read_view
 
 _BUDGET, _MOST_BUDGET = 5_000_000, 200_000_000
 _NEIGHBOURS = np.ones((3, 3), np.int64)
@@ -27,10 +28,11 @@ def mine_probabilities(board: Any, mines: int, budget: int = _BUDGET) -> Array:
     """Each cell's exact chance of a mine, over all layouts of `mines` mines that fit `board`.
 
     `board` is a 2-D integer array, with -1 for a hidden cell and its number for an open one.
+    Or it is text, with a line for each row: digits, `.` for a hidden cell, and `F` for a flag.
     Raises `InputError` if no layout fits, and `BudgetError` if the count would take more than
     `budget` steps. A step takes about 70 bytes.
     """
-    board = _checked(board)
+    board = _checked(read_view(board) if isinstance(board, str) else board)
     mines, budget = (
         check_int("mines", mines, 0, board.size),
         check_int("budget", budget, 1, _MOST_BUDGET),

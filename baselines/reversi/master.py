@@ -15,6 +15,7 @@ from plygym.baselines.reversi.endgame import (
     solve,
 )
 from plygym.baselines.reversi.heuristics import HEURISTICS, SQUARE_WEIGHTS
+from plygym.baselines.search.base import Scale
 from plygym.baselines.search.expertise import EXACT, UNSETTLED, Expertise, Hooks, Tuning
 from plygym.baselines.search.network import Network, blank_network, shipped
 from plygym.baselines.search.ntuples import Layout, lay_out
@@ -129,4 +130,4 @@ def expertise(game: Game, is_trained: bool = True) -> Expertise:
     terms[1] -= terms[0]
     frames = np.zeros(2 * endgame.MOST_EMPTY + 2, endgame.FRAME)
     known = Knowledge(network, patterns(network, _layout(), terms), frames, game.blank.copy())
-    return Expertise(_HOOKS, known, _TUNING)
+    return Expertise(_HOOKS, known, _TUNING, scale=Scale("the final margin in discs", DISC))

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from plygym.baselines.base import BaselineOptions, memory_dtype
-from plygym.baselines.search.base import SearchAgent, clear
+from plygym.baselines.search.base import Scale, SearchAgent, clear
 from plygym.baselines.search.negamax import (
     DEEPEST,
     INFINITY,
@@ -98,6 +98,7 @@ class Minimax(SearchAgent):
     memory_type = memory_dtype(("has_moved", "?"))
     prunes: ClassVar[bool] = False
     knowledge: Any = 0
+    scale = Scale()
 
     def choose_heuristics(self) -> Heuristics:
         return heuristics_of(self.game)

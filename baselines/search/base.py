@@ -1,6 +1,7 @@
 """What the baselines that look ahead share: a state rebuilt from the observation."""
 
 from abc import abstractmethod
+from typing import NamedTuple
 
 from plygym.baselines.base import Baseline
 from plygym.envs.compiled.bits import Array
@@ -20,6 +21,19 @@ def clear(state: State) -> None:
     """Make a used state ready for `restore`."""
     state.player = 0
     state.end = End.NOT_YET
+
+
+class Scale(NamedTuple):
+    """How a search's whole numbers are shown to people."""
+
+    meaning: str = "the evaluation's own units, where 1,000,000 is a forced win"
+    unit: float = 1
+    is_bounded: bool = False
+    """Whether the tanh of a value in units is the expected result."""
+
+
+def expected_result(unit: float) -> Scale:
+    return Scale("the expected result, from -1 to 1", unit, True)
 
 
 class SearchAgent(Baseline):

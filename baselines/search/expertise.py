@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
+from plygym.baselines.search.base import Scale
 from plygym.baselines.search.negamax import DEEPEST, WIN, Heuristics, heuristics_of
 from plygym.envs.compiled.bits import Array, Bits, i64
 from plygym.envs.compiled.jit import rule
@@ -87,6 +88,7 @@ class Expertise(NamedTuple):
     """Weights and tables, and arrays for one agent to work in."""
     tuning: Tuning = Tuning()
     most_features: int = 52
+    scale: Scale = Scale()
 
 
 @cache

@@ -42,7 +42,7 @@ def forget(work: Workspace, kept: Array) -> None:
 @cache
 def _kernel(hooks: Hooks, rules: Rules) -> Callable[..., None]:
     search, restore, is_legal = searcher(hooks, rules.is_legal), rules.restore, rules.is_legal
-    prepare, apply, key = hooks.prepare, hooks.apply, hooks.key
+    prepare, apply, key, outcome = hooks.prepare, hooks.apply, hooks.key, hooks.outcome
     recall = hooks.heuristics.recall or rule(lambda state, last: None)
 
     def decide(
@@ -58,6 +58,8 @@ def _kernel(hooks: Hooks, rules: Rules) -> Callable[..., None]:
         for row, slot in enumerate(slots):
             clear(root)
             restore(root, flat_planes(observations[row]))
+            if root.end != End.NOT_YET:
+                values[row] = outcome(root)
             if not total(masks[row]) or root.end != End.NOT_YET:
                 continue
             prepare(root, work.knowledge)
@@ -95,6 +97,7 @@ class Master(SearchAgent):
     def prepare(self, briefing: Briefing) -> None:
         super().prepare(briefing)
         self.expertise = self.choose_expertise()
+        self.scale = self.expertise.scale
         self.work = workspace(self.game, self.expertise, self.options.nodes)
         share = self.expertise.tuning.kept
         entries = min(len(self.work.table) // share, _MOST_KEPT) if share else 0

@@ -153,3 +153,12 @@ class MonteCarlo(SearchAgent):
         decide = _kernel(self.game.full_rules)
         budget = self.options.simulations, self.options.exploration
         decide(self.work, self.memory, slots, observations, masks, *budget, actions)
+
+    def root_statistics(self) -> tuple[Array, Array]:
+        """By action, for the last row searched: the visits, and the mean result from -1 to 1."""
+        tree = self.work[1]
+        children = tree[tree[0]["first_child"] :][: tree[0]["tried"]]
+        visits, values = np.zeros(self.actions, np.int64), np.full(self.actions, np.nan)
+        visits[children["action"]] = children["visits"]
+        values[children["action"]] = 2 * children["points"] / children["visits"] - 1
+        return visits, values

@@ -1,5 +1,7 @@
 """Any game as a `gymnasium.Env`."""
 
+import sys
+import traceback
 from typing import Any
 
 import gymnasium as gym
@@ -14,6 +16,17 @@ from plygym.envs.factory import make_config
 _TRUNCATED = int(End.TRUNCATED)  # A plain int compares faster.
 
 
+def _is_called_by_minari() -> bool:
+    """Its DataCollector needs the same keys in every info, and has no way to say so.
+
+    Everybody else must find `score` in the last info alone, since programs test for that key.
+    """
+    callers = (
+        frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe())
+    )
+    return any(name.startswith("minari.data_collector") for name in callers)
+
+
 class GameEnv(SingleEnvBase, gym.Env[Array, Any]):
     """One game, played alone, against `opponent`, or for both sides."""
 
@@ -25,11 +38,14 @@ class GameEnv(SingleEnvBase, gym.Env[Array, Any]):
         self.observation_space = self.game.observation_space()
         self.action_space = self.game.action_space()
         self._two_players = self.game.spec.players == 2
-        self._viewer = 0
+        self._viewer, self._is_collected = 0, False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
+        self._is_collected = "minari" in sys.modules and _is_called_by_minari()
+        if self._is_collected and options:
+            options = {key: value for key, value in options.items() if key != "minari_autoseed"}
         self._start(seed, options)
         if seed is not None:
             super().reset(seed=checked_seed(seed))
@@ -52,6 +68,8 @@ class GameEnv(SingleEnvBase, gym.Env[Array, Any]):
             info["wasted"] = wasted
         if self._two_players:
             info["player"] = self._viewer
+        if self._is_collected:
+            info["score"] = 0.0
         return info
 
     def _unseeded(self) -> int:

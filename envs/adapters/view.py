@@ -40,7 +40,10 @@ class GameView:
             raise InputError(f"a move must be text, not {type(text).__name__}")
         if states["end"][0]:
             raise InputError(f"{text!r} cannot be played: the game is over")
-        return self.game.parse_move(states, text.strip())
+        actions = self.game.parse_move(states, text.strip())
+        if self._batch.opponent is not None:
+            self.game.check_one_mover(states, actions, text)
+        return actions
 
     def action_masks(self) -> Array:
         """The int8 mask of the caller's actions."""

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -51,6 +51,10 @@ class Game(ABC):
     options_type: ClassVar[type[Options]] = Options
     symbols: ClassVar[str] = "XO"
     """For the default text and drawing: what stands in a cell that the first planes mark."""
+    rules_in_words: ClassVar[str] = ""
+    """For an agent that reads. Options are filled in by name, as in `{rows}`."""
+    sides: ClassVar[tuple[str, str]] = ("Player0", "Player1")
+    """The tags of a game's file that name the players."""
     turns_freely: ClassVar[bool] = False
     """Whether the first actions are the cells, and each turn or mirror leaves the game the same."""
     untold_options: ClassVar[tuple[str, ...]] = ()
@@ -174,6 +178,38 @@ class Game(ABC):
             return cell_name(action, columns)
         return column_name(action) if self.actions == columns else str(action)
 
+    def move_names(self, states: Array, actions: Sequence[int]) -> list[str]:
+        """The whole moves of a game. `states` holds the one before each of its actions."""
+        return [self.move_name(action) for action in actions]
+
+    def play_on(self, states: Array) -> bool:
+        """Take back the ending of `states[0]`, if it is a draw that people need not claim."""
+        return False
+
+    def view(self, observation: Array) -> str:
+        """An observation in words and symbols, with their legend, for an agent that reads."""
+        if self.spec.is_board_game and self.rules.restore is not None:
+            return f"You play {self.symbols[0]}.\n{self.text(self.restored(observation)[0])}"
+        grids = (labelled_grid(plane.astype(str)) for plane in observation)
+        return "\n".join(f"Plane {number}:\n{grid}" for number, grid in enumerate(grids))
+
+    def moves_in_view(self, observation: Array, mask: Array) -> dict[str, list[int]]:
+        """`moves`, from what the mover sees."""
+        return {self.move_name(action): [action] for action in np.flatnonzero(mask).tolist()}
+
+    @classmethod
+    def read_view(
+        cls, spec: GameSpec, options: Mapping[str, Any], text: str
+    ) -> tuple["Game", Array, Array] | None:
+        """If a player's view may be typed: its game, its observation and its mask."""
+        return None
+
+    def restored(self, observation: Array) -> Array:
+        """An array of the one state that an observation shows, with player 0 to move."""
+        states = self.blank.copy()
+        self.restore(np.ascontiguousarray(observation[None], np.int8), states)
+        return states
+
     def legal_moves(self, states: Array, mask: Array) -> list[str]:
         """The whole moves open to the player to move in `states[0]`."""
         return [self.move_name(action) for action in np.flatnonzero(mask).tolist()]
@@ -187,6 +223,14 @@ class Game(ABC):
             if move.lower() == text.lower():
                 return actions
         raise InputError(f"{text!r} is not a legal move; choose from: {', '.join(moves)}")
+
+    def check_one_mover(self, states: Array, actions: Sequence[int], text: str) -> None:
+        """Refuse a text of several moves, where the other side's are not the caller's to make."""
+        after = states.copy()
+        for action in actions[:-1]:
+            self.kernels.retrace(after, np.array([action], np.int64), 0, 0)
+            if after["player"][0] != states["player"][0]:
+                raise InputError(f"{text} has a move of the other side's in it; play only your own")
 
     def moves(self, states: Array, mask: Array) -> dict[str, list[int]]:
         """The actions of each legal move."""

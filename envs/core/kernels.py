@@ -93,25 +93,56 @@ class Kernels:
                 fill(legal, 0)
 
         @rule
-        def open_at_random(state: State, moves: int) -> None:
-            while moves > 0 and state.end == End.NOT_YET:
-                mover = state.player
-                act(state, opening(state), False)
-                moves -= state.player != mover
+        def begin(state: State, opening_moves: int, log: Array) -> int:
+            """Start the state's episode. List the opening's actions in `log`, and count them."""
+            played = 0
+            for moves in range(opening_moves, -1, -1):  # Fewer, if they end the game.
+                key, played = _new_episode(state), 0
+                start(state)
+                state.rng = fold_in(key, Purpose.OPENING.value)
+                while moves > 0 and state.end == End.NOT_YET:
+                    mover, action = state.player, opening(state)
+                    act(state, action, False)
+                    if played < len(log):
+                        log[played] = action
+                    moves, played = moves - (state.player != mover), played + 1
+                state.rng = fold_in(key, Purpose.CHANCE.value)
+                if state.end == End.NOT_YET:
+                    break
+            return played
 
         def restart(states: Array, slots: Array, opening_moves: int) -> None:
             for slot in slots:
                 state = states[slot]
                 state.episode += 1
                 state.starts += 1
-                for moves in range(opening_moves, -1, -1):  # Fewer, if they end the game.
-                    key = _new_episode(state)
-                    start(state)
-                    state.rng = fold_in(key, Purpose.OPENING.value)
-                    open_at_random(state, moves)
+                begin(state, opening_moves, slots[:0])
+
+        def openings(states: Array, opening_moves: int, logs: Array, counts: Array) -> None:
+            """Start each state's episode again, to learn its opening."""
+            for row in range(len(states)):
+                counts[row] = begin(states[row], opening_moves, logs[row])
+
+        def retrace(states: Array, actions: Array, first: int, opening_actions: int) -> int:
+            """Play on from action `first`, and return the first that finds the game over.
+
+            State i + 1 becomes the game after action i. A lone state is played on in place.
+            """
+            key = fold_in(states[0].seed, states[0].episode - 1)
+            stride = len(states) > 1
+            for index in range(first, len(actions)):
+                if states[stride * index].end != End.NOT_YET:
+                    return index
+                if stride:
+                    states[index + 1] = states[index]
+                state = states[stride * (index + 1)]
+                if index < opening_actions:  # Its draws and the game's luck share a stream.
+                    state.rng = state.rng if index else fold_in(key, Purpose.OPENING.value)
+                    opening(state)
+                act(state, actions[index], True)
+                if index + 1 == opening_actions:
                     state.rng = fold_in(key, Purpose.CHANCE.value)
-                    if state.end == End.NOT_YET:
-                        break
+            return len(actions)
 
         @rule
         def refused(states: Array, slots: Array, actions: Array, limit: int, strict: bool) -> int:
@@ -206,6 +237,7 @@ class Kernels:
 
         self.restart, self.check, self.play = kernel(restart), kernel(check), kernel(play)
         self.turn, self.report, self.restore = kernel(turn), kernel(report), kernel(restore_all)
+        self.openings, self.retrace = kernel(openings), kernel(retrace)
         self.step_one, self.show_one = kernel(step_one), kernel(show_one)
 
 

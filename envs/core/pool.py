@@ -33,6 +33,12 @@ class Pool:
         rows, actions = (np.concatenate(each, axis=None) for each in zip(*parts, strict=True))
         return np.asarray(actions[np.argsort(rows)]) if len(actions) == len(rows) else actions
 
+    @property
+    def unreadable(self) -> int | None:
+        """As a text agent's, if a member is one."""
+        counts = [getattr(member, "unreadable", None) for member in self.members]
+        return sum(filter(None, counts)) if set(counts) != {None} else None
+
     def end_program(self) -> None:
         for member in self.members:
             end_program(member)

@@ -120,6 +120,10 @@ class GameSpec:
     """What `--algo alphazero` changes of its usual settings."""
     imitation_preset: Mapping[str, Any] = field(default_factory=dict)
     """What a new run changes of `preset`, where the user names no algorithm and no teacher."""
+    formats: Mapping[str, Any] = field(default_factory=dict)
+    """By a file's suffix: the `Format` in which people keep such games."""
+    analyst: str = ""
+    """The agent that `analyse` asks by default. In a board game that is `master`."""
 
     def __post_init__(self) -> None:
         is_board_game = self.players == 2 and not self.simultaneous
@@ -129,6 +133,7 @@ class GameSpec:
             "score": self.score or (Score.POINTS if self.players == 2 else Score.SCORE),
             "agents": {**_RANDOM, **(_SEARCHES if is_board_game else {}), **self.agents},
             "ladder": tuple(self.ladder) or (_SEARCH_LADDER if is_board_game else ("random",)),
+            "analyst": self.analyst or "master" * is_board_game,
             "episodes": self.episodes or (200 if self.players == 2 else 10_000),
         }
         for name, value in settled.items():

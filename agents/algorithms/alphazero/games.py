@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from plygym.agents.algorithms.alphazero.replay import ILLEGAL, Examples
+from plygym.agents.algorithms.replay import ILLEGAL, Examples
 from plygym.agents.returns import lambda_return
 from plygym.baselines.search.guided import Evaluate, TreeSearch
 from plygym.envs.compiled.bits import Array

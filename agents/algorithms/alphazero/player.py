@@ -46,5 +46,13 @@ class SearchPlayer(SearchAgent):
     def think(self, observations: Array, masks: Array, slots: Array, actions: Array) -> None:
         states = np.repeat(self.game.blank, len(slots))
         self.game.restore(observations, states)
-        result = self.search.run(states, self.evaluate, masks, None)
-        actions[:], self.values = result.actions, result.values
+        self.result = self.search.run(states, self.evaluate, masks, None)
+        actions[:] = self.result.actions
+
+    def root_statistics(self) -> tuple[Array, Array] | None:
+        """As `mcts` gives them, or None for the network alone."""
+        found = self.result.visits[-1], self.result.q_values[-1]
+        return found if self.options.simulations else None
+
+    def logits(self, observations: Array, slots: Array) -> Array:
+        return np.asarray(self.evaluate(observations)[0])

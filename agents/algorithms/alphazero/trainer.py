@@ -1,18 +1,22 @@
 """AlphaZero's loop: a rollout of games into the replay buffer, then steps of the optimizer."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from plygym.agents.algorithms.alphazero import AlphaZeroSettings
-from plygym.agents.algorithms.alphazero.games import Games, SelfPlay, TeachersGames
+from plygym.agents.algorithms.alphazero.games import SelfPlay, TeachersGames
 from plygym.agents.algorithms.alphazero.player import SearchPlayer, bounded
-from plygym.agents.algorithms.alphazero.replay import ILLEGAL, Examples, ReplayBuffer
 from plygym.agents.algorithms.base import DIVERGED
+from plygym.agents.algorithms.cloning import policy_loss
+from plygym.agents.algorithms.demonstrations import demonstrations
 from plygym.agents.algorithms.network import NetworkTrainer, restore_moments
+from plygym.agents.algorithms.replay import Examples, ReplayBuffer
 from plygym.agents.networks.player import evaluator
 from plygym.agents.runs import Tensors
 from plygym.baselines.search.guided import NotFiniteError, SearchOptions, TreeSearch
@@ -53,7 +57,10 @@ class AlphaZeroTrainer(NetworkTrainer):
         self.model = _Model(
             briefing, self.player.network, **settings.playing(settings.play_simulations)
         )
-        self.teacher = None if settings.imitate is None else resolve(settings.imitate, briefing)
+        self.recorded = self.teacher = None
+        if self.steps < self.run.last_imitation_step():
+            self.recorded = demonstrations(settings.imitate, self.game)
+            self.teacher = None if self.recorded else resolve(settings.imitate, briefing)
         threads = min(torch.get_num_threads(), math.ceil(settings.envs / _GAMES_A_THREAD))
         options = SearchOptions(**settings.playing(settings.simulations), threads=threads)
         self.search = TreeSearch(self.game, options)
@@ -67,23 +74,32 @@ class AlphaZeroTrainer(NetworkTrainer):
         self.buffer = ReplayBuffer(self.game, settings.buffer_steps())
         # The buffer is not stored, and a trained network would forget much over a few first games.
         self.fewest_held = min(settings.buffer // 4, (settings.steps - self.steps) // 10)
-        self.owed = 0.0
-        if self.teacher is not None:
-            self._learn_from(TeachersGames(self.teacher, *common), self.run.last_imitation_step())
+        self.owed, self.generator = 0.0, np.random.default_rng([self.seed, 1])
+        rollout, last_imitated = (
+            (settings.rollout, settings.td_lambda),
+            self.run.last_imitation_step(),
+        )
+        if self.recorded is not None:
+            steps = settings.envs * settings.rollout
+            self._learn_from(partial(self.recorded.draw, self.generator, steps), last_imitated)
+        elif self.teacher is not None:
+            self._learn_from(
+                partial(TeachersGames(self.teacher, *common).play, *rollout), last_imitated
+            )
         try:
-            self._learn_from(SelfPlay(self.search, *common), settings.steps)
+            self._learn_from(partial(SelfPlay(self.search, *common).play, *rollout), settings.steps)
         except NotFiniteError:
             raise InputError(DIVERGED) from None
 
-    def _learn_from(self, games: Games, last_step: float) -> None:
+    def _learn_from(self, play: Callable[[], Examples], last_step: float) -> None:
         while self.steps < last_step:
-            self.update(partial(self._iterate, games))
+            self.update(partial(self._iterate, play))
             self.tick(None)
 
-    def _iterate(self, games: Games) -> tuple[int, dict[str, Any]]:
+    def _iterate(self, play: Callable[[], Examples]) -> tuple[int, dict[str, Any]]:
         settings = self.settings
         self.network.eval()
-        examples = games.play(settings.rollout, settings.td_lambda)
+        examples = play()
         self.buffer.add(examples)
         if len(self.buffer) >= self.fewest_held:
             self.owed += settings.reuse * len(examples.values) / settings.minibatch
@@ -96,15 +112,15 @@ class AlphaZeroTrainer(NetworkTrainer):
             check_stop()
             self.owed -= 1
             losses.append(
-                self._descend(self.buffer.sample(games.generator, settings.minibatch, oldest))
+                self._descend(self.buffer.sample(self.generator, settings.minibatch, oldest))
             )
         self.network.eval()
         if losses:
-            policy_loss, value_loss = torch.stack(losses).mean(0).tolist()
-            if not math.isfinite(policy_loss + value_loss):
+            of_policy, of_value = torch.stack(losses).mean(0).tolist()
+            if not math.isfinite(of_policy + of_value):
                 raise InputError(DIVERGED)
-            self.logger.record("train/policy_loss", policy_loss)
-            self.logger.record("train/value_loss", value_loss)
+            self.logger.record("train/policy_loss", of_policy)
+            self.logger.record("train/value_loss", of_value)
         return len(examples.values), {}
 
     def _descend(self, examples: Examples) -> Tensor:
@@ -113,14 +129,8 @@ class AlphaZeroTrainer(NetworkTrainer):
             torch.as_tensor(each, device=self.device) for each in examples
         )
         logits, values = self.network(observations)
-        policies = policies.float()
-        log_policies = logits.float().masked_fill(policies == ILLEGAL, -1e4).log_softmax(1)
-        losses = torch.stack(
-            [
-                -(policies.clamp(min=0) * log_policies).sum() / len(targets),
-                (values.reshape(-1) - targets).square().mean(),
-            ]
-        )
+        value_loss = (values.reshape(-1) - targets).square().mean()
+        losses = torch.stack([policy_loss(logits, policies), value_loss])
         self.optimizer.zero_grad()
         (losses[0] + self.settings.value_weight * losses[1]).backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), _LARGEST_GRADIENT, foreach=True)

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from plygym.envs.compiled.bits import Array
 from plygym.envs.core.game import Record
 from plygym.envs.games.battleship.positions import grid
-from plygym.envs.games.battleship.sea import WATER, Mark
+from plygym.envs.games.battleship.sea import MARKS, WATER, Mark
 from plygym.envs.rendering.text import column_name, labelled_grid
 
 if TYPE_CHECKING:
@@ -32,6 +33,17 @@ def seas_as_text(seas: Seas) -> str:
         intact = (grid(sea, "ship_at") != WATER) & (seen == Mark.UNKNOWN) & shows_ships
         grids.append(labelled_grid(np.where(intact, "S", _SYMBOLS[seen])).splitlines())
     return "\n".join("    ".join(lines) for lines in zip(*grids, strict=True))
+
+
+def view(planes: Array, fleet: Sequence[int]) -> str:
+    """The sea that is fired at, from the attacker's planes."""
+    lengths = zip(dict.fromkeys(fleet), planes[MARKS:, 0, 0].tolist(), strict=False)
+    afloat = ", ".join(str(length) for length, count in lengths for _ in range(count))
+    return (
+        "In the sea that you fire at, . is unknown, o a miss, - known to be empty, x a hit and # a "
+        f"sunk ship.\n{labelled_grid(_SYMBOLS[planes[:MARKS].argmax(axis=0)])}\n"
+        f"The lengths of its ships afloat: {afloat}"
+    )
 
 
 def text(sea: Record) -> str:

@@ -1,6 +1,7 @@
 """The duel and the placement game: options, positions and notation."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -10,19 +11,19 @@ from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import kernel
 from plygym.envs.core.agent import Agent, AgentSpec, Briefing, Resolver
 from plygym.envs.core.game import Cell, Game, Layout, Record
-from plygym.envs.core.notation import cell_name, cell_names, parse_cell
+from plygym.envs.core.notation import cell_name, parse_cell
 from plygym.envs.core.options import option
 from plygym.envs.core.state import NOBODY
 from plygym.envs.errors import InputError
 from plygym.envs.games.battleship import drawing
-from plygym.envs.games.battleship.duel_rules import OWN_SHIPS, RULES, TO_PLACE, duel_dtype
+from plygym.envs.games.battleship.duel_rules import FIRED_AT, OWN_SHIPS, RULES, TO_PLACE, duel_dtype
 from plygym.envs.games.battleship.game import FleetOptions
 from plygym.envs.games.battleship.placement import place_fleet
 from plygym.envs.games.battleship.placement_phase import NO_POSITION, complete, keep_plan, place
 from plygym.envs.games.battleship.positions import read_fleet, replay, write_position
 from plygym.envs.games.battleship.sea import Mark
 from plygym.envs.games.battleship.spec import CLASSIC, HASBRO
-from plygym.envs.rendering.text import status
+from plygym.envs.rendering.text import labelled_grid, status
 
 if TYPE_CHECKING:
     from plygym.envs.rendering.canvas import Canvas
@@ -84,6 +85,10 @@ class Duel(Game):
     reports_waste = has_secrets = True
     dwindling_planes = (Mark.UNKNOWN, TO_PLACE)
     hiding_plane = TO_PLACE
+    rules_in_words = (
+        "A duel of Battleship. Each side hides straight ships of the lengths {fleet}. Then you "
+        "take turns to fire, and a hit earns another shot. The first to sink the other fleet wins."
+    )
 
     def layout(self) -> Layout:
         self.battle = battle_of(vars(self.options))
@@ -148,12 +153,32 @@ class Duel(Game):
         stern = bow + (length - 1) * (columns if vertical else 1)
         return "-".join(cell_name(cell, columns) for cell in sorted({bow, stern}))
 
+    def _name(self, action: int, length: int) -> str:
+        """`length` is that of the ship to place, or 0 for a shot."""
+        return self._position_name(action, length) if length else cell_name(action, self.shape[2])
+
     def legal_moves(self, states: Array, mask: Array) -> list[str]:
-        if length := self._to_place(states[0]):
-            return [
-                self._position_name(position, length) for position in np.flatnonzero(mask).tolist()
-            ]
-        return cell_names(mask, self.options.columns)
+        length = self._to_place(states[0])
+        return [self._name(action, length) for action in np.flatnonzero(mask).tolist()]
+
+    def move_names(self, states: Array, actions: Sequence[int]) -> list[str]:
+        return list(map(self._name, actions, map(self._to_place, states)))
+
+    def moves_in_view(self, observation: Array, mask: Array) -> dict[str, list[int]]:
+        length = int(observation[TO_PLACE, 0, 0])
+        return {self._name(action, length): [action] for action in np.flatnonzero(mask).tolist()}
+
+    def view(self, observation: Array) -> str:
+        ships, fired_at = observation[OWN_SHIPS] > 0, observation[FIRED_AT] > 0
+        own = labelled_grid(np.array(list(".oSx"))[2 * ships + fired_at])
+        lines = [
+            self.options.touching_in_words,
+            "In your sea, S is a ship, x a hit on one, and o a miss.",
+            own,
+        ]
+        if length := observation[TO_PLACE, 0, 0]:
+            return "\n".join([*lines, f"Place a ship of {length}, by naming its two ends."])
+        return "\n".join([*lines, drawing.view(observation[:OWN_SHIPS], self.options.fleet)])
 
     def parse_move(self, states: Array, text: str) -> list[int]:
         (_, rows, columns), length = self.shape, self._to_place(states[0])
@@ -205,6 +230,10 @@ class Duel(Game):
 class Placement(Duel):
     options_type = PlacementOptions
     reports_waste = has_secrets = False
+    rules_in_words = (
+        "Battleship. Hide straight ships of the lengths {fleet}, so that an attacker needs as many "
+        "shots as possible to sink them."
+    )
 
     def opponent(self, spec: AgentSpec, resolve: Resolver) -> Agent:
         """Any agent of Battleship will do, and so will the duel's."""

@@ -45,6 +45,10 @@ class FleetOptions(Options):
             raise InputError(f"the fleet {self.fleet} cannot fit on {self.board}")
 
     @property
+    def touching_in_words(self) -> str:
+        return "Ships may touch." if self.touching else "Ships never touch, even at a corner."
+
+    @property
     def board(self) -> str:
         return f"a board of {self.rows}x{self.columns}"
 
@@ -87,6 +91,10 @@ class Battleship(Game):
     untold_options = ("placement", "hit_reward", "miss_reward")
     reports_waste = turns_freely = True
     dwindling_planes = (Mark.UNKNOWN,)
+    rules_in_words = (
+        "Battleship. Straight ships of the lengths {fleet} lie hidden, across or down. Fire at one "
+        "cell at a time, and sink them all in as few shots as you can."
+    )
     position = staticmethod(write_position)
     text = staticmethod(drawing.text)
     draw = staticmethod(drawing.draw)
@@ -129,6 +137,9 @@ class Battleship(Game):
             read_position(layout, states, slot)
             if states["shots"][slot]:
                 raise InputError("a placement function must return a fleet with no shots at it")
+
+    def view(self, observation: Array) -> str:
+        return f"{self.options.touching_in_words}\n{drawing.view(observation, self.options.fleet)}"
 
     def read_position(self, text: str, states: Array) -> None:
         read_position(text, states, 0)

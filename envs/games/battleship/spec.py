@@ -18,6 +18,8 @@ _DUEL_AGENTS = baselines(
 # A hit is worth having at once, so a short horizon learns far sooner than a long one.
 _PRESET = {"steps": 800_000, "gamma": 0.6, "gae_lambda": 0.5, "env": {"miss_reward": 0.0}}
 
+_ANALYST = "posterior:samples=5000"
+
 CLASSIC = GameSpec(
     "battleship",
     "plygym.envs.games.battleship.game:Battleship",
@@ -26,6 +28,7 @@ CLASSIC = GameSpec(
     agents=_ATTACKS,
     ladder=("random", "hunt-square", "hunt-linear", "hunt-random", "hunt-diagonal", "density"),
     preset=_PRESET,
+    analyst=_ANALYST,
     leaderboard=Contest(more_agents=("posterior", "posterior:prior=random"), episodes=5000),
 )
 HASBRO = GameSpec(
@@ -37,6 +40,7 @@ HASBRO = GameSpec(
     ladder=("random", "hunt-square", "hunt-linear", "hunt-diagonal", "hunt-random", "density"),
     defaults={"fleet": (5, 4, 3, 3, 2), "touching": True, "placement": "uniform"},
     preset=_PRESET,
+    analyst=_ANALYST,
     leaderboard=Contest(more_agents=("posterior",), episodes=5000),
 )
 _PLACEMENT = GameSpec(

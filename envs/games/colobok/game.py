@@ -10,6 +10,7 @@ import numpy as np
 from plygym.envs.compiled.bits import Array
 from plygym.envs.compiled.jit import kernel
 from plygym.envs.core.game import Cell, Game, Layout, Record
+from plygym.envs.core.notation import write_grid
 from plygym.envs.core.options import Options, check_int, check_ints, one_of, option
 from plygym.envs.core.state import HEADER, End
 from plygym.envs.errors import InputError
@@ -104,6 +105,10 @@ class Colobok(Game):
     path_options = ("level", "campaign")
     move_keys: ClassVar = {"wait": "space"} | {heading: heading for heading in HEADINGS}
     has_codes = True
+    rules_in_words = (
+        "Colobok. Walk through the maze to the treasure. After each of your steps the monsters "
+        "take one: # and @ chase you, and * wanders. If one meets you, you lose."
+    )
 
     def layout(self) -> Layout:
         options = self.options
@@ -218,8 +223,20 @@ class Colobok(Game):
         level = self.options.level
         return self.spec.name + f", level {level}" * isinstance(level, int)
 
-    def legal_moves(self, states: Array, mask: Array) -> list[str]:
-        return [move for move, legal in zip(_MOVES, mask, strict=True) if legal]
+    def move_name(self, action: int) -> str:
+        return _MOVES[action]
+
+    def view(self, observation: Array) -> str:
+        kinds = observation[Plane.KINDS :][:3]
+        others = observation[[Plane.COLOBOK, Plane.TREASURE, Plane.WALL, Plane.TRAIL]]
+        symbols = [*MONSTERS, COLOBOK, TREASURE, WALL, "+"]
+        grid = np.select(list(np.concatenate([kinds, others]) != 0), symbols, FLOOR)
+        headings = observation[Plane.HEADINGS :][:4].argmax(axis=0)[kinds.any(axis=0)]
+        return (
+            f"You are {COLOBOK}, the treasure {TREASURE}, a wall {WALL} and a floor {FLOOR}; "
+            f"+ is on a shortest way. The monsters are {', '.join(MONSTERS)}.\n{write_grid(grid)}\n"
+            f"In reading order the monsters face: {', '.join(HEADINGS[each] for each in headings)}"
+        )
 
     def parse_move(self, states: Array, text: str) -> list[int]:
         return [_MOVES.index(one_of("move", text.lower(), _MOVES))]

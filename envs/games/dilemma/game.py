@@ -15,6 +15,8 @@ from plygym.envs.games.dilemma.rules import (
     DEFECT,
     DTYPE,
     LONGEST_MEMORY,
+    OTHER_DEFECTED,
+    OWN_DEFECTED,
     RULES,
     UNPLAYED,
 )
@@ -63,6 +65,12 @@ class Dilemma(Game):
     options_type = DilemmaOptions
     rules = RULES
     transferable_options = ("rounds", "noise", "end_probability")
+    rules_in_words = (
+        "The prisoner's dilemma, for up to {rounds} rounds. Both players choose at once. If both "
+        "cooperate each gets {payoffs[0]:g}, and if both defect {payoffs[3]:g}. Otherwise the "
+        "defector gets {payoffs[2]:g} and the other {payoffs[1]:g}. A choice comes out the other "
+        "way with a chance of {noise:g}. Get as much as you can."
+    )
     dwindling_planes = (UNPLAYED,)
     move_keys: ClassVar = {"cooperate": "c", "defect": "d"}
 
@@ -102,8 +110,17 @@ class Dilemma(Game):
         record["played"], record["end"] = played, played >= self.options.rounds
         record["player"], record["sealed"] = match[6] is not None, match[6] == "d"
 
-    def legal_moves(self, states: Array, mask: Array) -> list[str]:
-        return ["cooperate", "defect"]
+    def move_name(self, action: int) -> str:
+        return ("cooperate", "defect")[action]
+
+    def view(self, observation: Array) -> str:
+        rounds = observation[:, 0, observation[UNPLAYED, 0] == 0][:, ::-1]
+        own, other = (
+            " ".join("CD"[each] for each in rounds[plane]) or "none yet"
+            for plane in (OWN_DEFECTED, OTHER_DEFECTED)
+        )
+        legend = "The latest rounds, the oldest first. C is cooperate, and D defect."
+        return f"{legend}\nYou: {own}\nThe other: {other}"
 
     def parse_move(self, states: Array, text: str) -> list[int]:
         if text.lower() not in _MOVES:

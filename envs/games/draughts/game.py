@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from plygym.envs.rendering.canvas import Canvas
 
 _RANKS = range(8, 0, -1)
+_CAPTURES = "You capture by jumping, must capture if you can, and must jump on while you can."
+_RUSSIAN = (
+    "A man moves one step diagonally forwards, and captures forwards or backwards. On the far row "
+    f"it becomes a king, which moves and captures along a whole diagonal. {_CAPTURES}"
+)
 
 
 def _status(record: Record) -> str:
@@ -24,12 +29,16 @@ def _status(record: Record) -> str:
 class Draughts(Game):
     rules = RULES
     dwindling_planes = (0, 1, 2, 3)  # The pieces.
+    sides = ("White", "Black")
     russian: ClassVar[bool] = True
     giveaway: ClassVar[bool] = False
     draw_plies: ClassVar[int] = 30
     position = staticmethod(notation.write_position)
     read_position = staticmethod(notation.read_position)
     parse_move = staticmethod(notation.parse_move)
+    move_names = staticmethod(notation.move_names)
+    play_on = staticmethod(notation.play_on)
+    rules_in_words = f"Russian draughts. {_RUSSIAN} A side that cannot move loses."
 
     def layout(self) -> Layout:
         return Layout(DTYPE, 8, 8, (1, 1, 1, 1, 1, 1, self.draw_plies, REPETITIONS), 4 * 64)
@@ -43,6 +52,19 @@ class Draughts(Game):
 
     def moves(self, states: Array, mask: Array) -> dict[str, list[int]]:
         return {str(move): list(move.actions) for move in notation.whole_moves(states)}
+
+    def view(self, observation: Array) -> str:
+        record = self.restored(observation)[0]
+        own, other = list(notation.colours(record))
+        return (
+            f"Your men are {own.lower()} and your kings {own}; the other side's are "
+            f"{other.lower()} and {other}. Your men go towards row {8 if self.russian else 1}.\n"
+            f"{self.text(record)}"
+        )
+
+    def moves_in_view(self, observation: Array, mask: Array) -> dict[str, list[int]]:
+        moves = self.moves(self.restored(observation), mask)
+        return {move: actions for move, actions in moves.items() if mask[actions[0]]}
 
     def clicks(self, record: Record, move: str) -> list[tuple[Cell, ...]]:
         cells = map(cell_of, move.replace(":", "-").split("-"))
@@ -71,8 +93,15 @@ class Draughts(Game):
 
 class Giveaway(Draughts):
     giveaway = True
+    rules_in_words = f"Giveaway draughts. {_RUSSIAN} A side that cannot move wins."
 
 
 class Checkers(Draughts):
     russian = False
+    sides = ("Black", "White")
+    rules_in_words = (
+        "English checkers. A man moves and captures one step diagonally forwards. On the far row "
+        f"it becomes a king, which may also go backwards. {_CAPTURES} "
+        "A side that cannot move loses."
+    )
     draw_plies = MOST_QUIET_PLIES

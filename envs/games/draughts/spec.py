@@ -18,6 +18,7 @@ _DRAUGHTS = GameSpec(
     heuristics="plygym.baselines.draughts.heuristics:HEURISTICS",
     expertise="plygym.baselines.draughts.master:expertise",
     ntuples="plygym.envs.games.draughts.ntuples:design",
+    formats={".pdn": "plygym.envs.games.draughts.pdn:PDN"},
     leaderboard=BOARD_CONTEST,
 )
 _GIVEAWAY = replace(

@@ -1,5 +1,6 @@
 """Five in a row: options, notation and drawing."""
 
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -10,8 +11,17 @@ from plygym.envs.compiled.jit import kernel
 from plygym.envs.core.game import Game, Layout, Record
 from plygym.envs.core.notation import parse_cell, read_stones, write_grid
 from plygym.envs.core.options import Options, option
+from plygym.envs.core.state import NOBODY
 from plygym.envs.errors import InputError
-from plygym.envs.games.gomoku.rules import EMPTY, LONGEST_SIDE, RULES, board_dtype, put, start
+from plygym.envs.games.gomoku.rules import (
+    EMPTY,
+    LONGEST_SIDE,
+    RULES,
+    board_dtype,
+    put,
+    start,
+    winner_of,
+)
 from plygym.envs.rendering.text import labelled_grid, status
 
 if TYPE_CHECKING:
@@ -25,6 +35,9 @@ class GomokuOptions(Options):
     rows: int = option(15, "the board's height", low=1, high=LONGEST_SIDE)
     columns: int = option(15, "the board's width", low=1, high=LONGEST_SIDE)
     connect: int = option(5, "the stones in a row that win", low=2, high=LONGEST_SIDE)
+    exact: bool = option(
+        False, "whether a longer line fails to win, as in Gomocup's standard games"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -40,6 +53,7 @@ def _set_up(states: Array, cells: Array) -> bool:
     for cell, stone in enumerate(cells):
         if stone != EMPTY:
             won |= put(board, cell, stone)
+    won = won and not (board.exact and winner_of(board) == NOBODY)
     return bool(won or board.stones == len(cells))
 
 
@@ -47,6 +61,11 @@ class Gomoku(Game):
     options: GomokuOptions
     options_type = GomokuOptions
     rules = RULES
+    rules_in_words = (
+        "The players take turns to put a stone on an empty cell. The first with {connect} in a "
+        "row, across, down or diagonally, wins. A full board is a draw."
+    )
+    sides = ("Black", "White")
     turns_freely = True
     dwindling_planes = (2,)  # The empty cells.
 
@@ -74,10 +93,24 @@ class Gomoku(Game):
         states["end"] = _set_up(states, np.select([crosses, noughts], [0, 1], EMPTY).ravel())
 
     def parse_move(self, states: Array, text: str) -> list[int]:
-        cell = parse_cell(text, self.options.rows, self.options.columns)
+        rows, columns = self.shape[1:]
+        if pair := re.fullmatch(r"([0-9]{1,4})\s*,\s*([0-9]{1,4})", text):
+            column, row = int(pair[1]), int(pair[2])
+            if not (1 <= row <= rows and 1 <= column <= columns):
+                raise InputError(
+                    f"{text} is not a cell: column,row runs from 1,1 to {columns},{rows}"
+                )
+            cell = (row - 1) * columns + column - 1
+        else:
+            cell = parse_cell(text, rows, columns)
         if states["cells"][0, cell] != EMPTY:
             raise InputError(f"{text} is not legal: the cell is taken")
         return [cell]
+
+    def view(self, observation: Array) -> str:
+        longer = "does not win" if self.options.exact else "wins too"
+        legend = "X is a stone of yours, O one of the other's, and . is empty."
+        return f"A longer line {longer}. {legend}\n{super().view(observation)}"
 
     def text(self, record: Record) -> str:
         return f"{labelled_grid(_SYMBOLS[self._grid(record)])}\n{status(record, 'XO')}"

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from plygym.envs.compiled.bits import ZERO, Array, Bits, bit, i64, list_bits, quotient, span
+from plygym.envs.compiled.bits import ONE, ZERO, Array, Bits, bit, i64, list_bits, quotient, span
 from plygym.envs.compiled.jit import rule
 from plygym.envs.compiled.planes import LANES, equal, fill, mark_equal
 from plygym.envs.compiled.rng import Stream, hash_on, randint
@@ -25,6 +25,7 @@ def board_dtype(rows: int, columns: int) -> np.dtype[np.void]:
         ("columns", "i2"),
         ("connect", "i2"),
         ("stones", "i2"),
+        ("exact", "?"),
         ("cells", "u1", (max(LANES, side * side),)),
         ("lines", "u2" if side <= 16 else "u4", (6 * side, 2)),  # each player's stones, as bits
     )
@@ -67,6 +68,15 @@ def _join_line(board: Board, row: int, column: int, direction: int, player: int)
 
 
 @rule
+def _exact_runs(stones: Bits, length: int) -> Bits:
+    """The first stone of each run of just this length."""
+    runs = stones
+    for _ in range(1, length):
+        runs &= runs >> ONE
+    return runs & ~(stones << ONE) & ~(stones >> np.uint64(length))
+
+
+@rule
 def put(board: Board, cell: int, player: int) -> bool:
     """Put a stone down, and return whether it makes a winning line."""
     board.cells[cell] = player
@@ -80,6 +90,14 @@ def put(board: Board, cell: int, player: int) -> bool:
         _join_line(board, row, column, 2, player),
         _join_line(board, row, column, 3, player),
     )
+    if board.exact:
+        length = i64(board.connect)
+        return bool(
+            _exact_runs(across, length)
+            | _exact_runs(down, length)
+            | _exact_runs(falling, length)
+            | _exact_runs(rising, length)
+        )
     for _ in range(1, board.connect):  # Each pass takes a stone off every run.
         across, down = across & across >> 1, down & down >> 1
         falling, rising = falling & falling >> 1, rising & rising >> 1
@@ -139,6 +157,16 @@ def opening(board: Board) -> int:
 
 
 @rule
+def winner_of(board: Board) -> int:
+    """Under `exact`, where a line that `put` took for a win may have grown longer since."""
+    for line in board.lines:
+        for player in range(2):
+            if _exact_runs(np.uint64(line[player]), i64(board.connect)):
+                return player
+    return NOBODY
+
+
+@rule
 def restore(board: Board, planes: Array) -> None:
     start(board)
     winner = NOBODY
@@ -147,6 +175,7 @@ def restore(board: Board, planes: Array) -> None:
             owner = 0 if planes[0, cell] else 1
             if put(board, cell, owner):
                 winner = owner
+    winner = winner_of(board) if board.exact and winner != NOBODY else winner
     if winner != NOBODY or board.stones == planes.shape[1]:
         declare(board, winner)
 

@@ -61,6 +61,7 @@ _GOMOKU = GameSpec(
     heuristics="plygym.baselines.gomoku.heuristics:HEURISTICS",
     expertise="plygym.baselines.gomoku.master:expertise",
     ntuples="plygym.envs.games.gomoku.ntuples:design",
+    formats={".psq": "plygym.envs.games.gomoku.psq:PSQ"},
     leaderboard=BOARD_CONTEST._replace(more_agents=("alphabeta:depth=4", "pretrained:depth=1")),
 )
 _TIC_TAC_TOE = replace(
@@ -74,6 +75,7 @@ _TIC_TAC_TOE = replace(
     opening=0,
     preset={**SMALL_GAME, "steps": 400_000, "env": {"opponent": "ladder"}},
     td_preset=EXACT_TD,
+    formats={},
     alphazero_preset=SMALL_ALPHAZERO,
     leaderboard=Contest(against("random", "alphabeta:depth=9")),
 )

@@ -1,8 +1,8 @@
 """Minesweeper's options, notation and drawing."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -11,6 +11,7 @@ from plygym.envs.compiled.bits import Array
 from plygym.envs.core.game import Game, Layout, Record
 from plygym.envs.core.notation import cell_name, grid_lines, parse_cell, read_grid, write_grid
 from plygym.envs.core.options import Options, option
+from plygym.envs.core.spec import GameSpec
 from plygym.envs.errors import InputError
 from plygym.envs.games.minesweeper.rules import (
     HIDDEN,
@@ -20,6 +21,7 @@ from plygym.envs.games.minesweeper.rules import (
     RULES,
     field_dtype,
 )
+from plygym.envs.games.minesweeper.views import read_view
 from plygym.envs.rendering.text import labelled_grid
 
 if TYPE_CHECKING:
@@ -60,6 +62,10 @@ class Minesweeper(Game):
     dwindling_planes = (HIDDEN,)
     flaggable_plane = HIDDEN
     turns_freely = True
+    rules_in_words = (
+        "Minesweeper. The field hides {mines} mines. Open one hidden cell at a time. You win when "
+        "all the other cells are open, and lose if you open a mine. The first cell is safe."
+    )
 
     def layout(self) -> Layout:
         rows, columns = self.options.rows, self.options.columns
@@ -101,6 +107,25 @@ class Minesweeper(Game):
         self._grid(record, "shown")[:] = np.where(is_open, numbers, HIDDEN)
         record["safe_left"] = self.actions - self.options.mines - is_open.sum()
         record["laid"], record["exploded"], record["end"] = laid, NO_CELL, record["safe_left"] == 0
+
+    @classmethod
+    def read_view(
+        cls, spec: GameSpec, options: Mapping[str, Any], text: str
+    ) -> tuple[Game, Array, Array]:
+        cells = read_view(text)
+        size = dict(zip(("rows", "columns"), cells.shape, strict=True))
+        game = spec.build({**size, **options} if "mines" in options else options)
+        if game.shape[1:] != cells.shape:
+            raise InputError(
+                f"the view is {size['rows']}x{size['columns']}, and the game {game.shape[1]}x"
+                f"{game.shape[2]}: for a field of another size, give its mines"
+            )
+        observation = np.arange(HIDDEN + 1)[:, None, None] == np.where(cells < 0, HIDDEN, cells)
+        return game, observation.astype(np.int8), observation[HIDDEN].ravel().astype(np.int8)
+
+    def view(self, observation: Array) -> str:
+        legend = "A . is hidden, and a digit counts the mines in the eight cells round it."
+        return f"{legend}\n{labelled_grid(_SYMBOLS[observation.argmax(axis=0)])}"
 
     def parse_move(self, states: Array, text: str) -> list[int]:
         cell = parse_cell(text, self.options.rows, self.options.columns)

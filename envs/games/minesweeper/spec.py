@@ -46,6 +46,7 @@ def _field(name: str, rows: int, columns: int, mines: int, **more: Any) -> GameS
         ladder=("random", *_SOLVERS),
         defaults={"rows": rows, "columns": columns, "mines": mines},
         risks="plygym.baselines.minesweeper.probabilities:risks_in_play",
+        analyst="exact",
         pretrained="minesweeper",
         **more,
     )

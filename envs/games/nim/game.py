@@ -43,6 +43,7 @@ class Nim(Game):
     options: NimOptions
     options_type = NimOptions
     rules = RULES
+    rules_in_words = "Nim. The players take turns to take one or more stones from one heap."
     dwindling_planes = (0,)  # The stones.
 
     def layout(self) -> Layout:
@@ -81,9 +82,15 @@ class Nim(Game):
         states["rows"][0, : self.actions] = np.greater.outer(stones, range(largest)).ravel()
         states["end"] = not any(stones)
 
-    def legal_moves(self, states: Array, mask: Array) -> list[str]:
-        takes = np.argwhere(mask.reshape(self.shape[1:])) + 1
-        return [f"{heap}:{taken}" for heap, taken in takes.tolist()]
+    def move_name(self, action: int) -> str:
+        heap, stone = divmod(action, self.shape[2])
+        return f"{heap + 1}:{stone + 1}"
+
+    def view(self, observation: Array) -> str:
+        heaps = (f"Heap {heap}: {size}" for heap, size in enumerate(observation[0].sum(axis=1), 1))
+        ending = "loses" if self.options.misere else "wins"
+        legend = f"Whoever takes the last stone {ending}. The move 2:3 takes three from heap 2."
+        return "\n".join([legend, *heaps])
 
     def parse_move(self, states: Array, text: str) -> list[int]:
         match = re.fullmatch(r"([0-9]{1,9})\s*:\s*([0-9]{1,9})", text)

@@ -1,5 +1,6 @@
 """Reversi's notation and drawing."""
 
+import re
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -7,13 +8,22 @@ import numpy as np
 from plygym.envs.compiled.bits import Array, bits_of, grid_of
 from plygym.envs.compiled.jit import kernel
 from plygym.envs.core.game import Game, Layout, Record
-from plygym.envs.core.notation import cell_names, parse_cell, read_stones
+from plygym.envs.core.notation import read_stones
 from plygym.envs.errors import InputError
-from plygym.envs.games.reversi.rules import DTYPE, PASS, RULES, begin_turn
+from plygym.envs.games.reversi import notation
+from plygym.envs.games.reversi.rules import DTYPE, PASS, RULES, begin_turn, start
 from plygym.envs.rendering.text import labelled_grid, status
 
 if TYPE_CHECKING:
     from plygym.envs.rendering.canvas import Canvas
+
+
+_LEGEND = "X is a disc of yours, O one of the other's, and . is empty."
+
+
+@kernel
+def _start(states: Array) -> None:
+    start(states[0])
 
 
 @kernel
@@ -25,10 +35,6 @@ def _symbols(record: Record, empty: str) -> Array:
     return np.select([grid_of(discs) for discs in record["discs"]], ["X", "O"], empty)
 
 
-def _moves(record: Record) -> list[str]:
-    return cell_names(grid_of(record["moves"]), 8) or ["pass"]
-
-
 def _status(record: Record, names: tuple[str, str]) -> str:
     black, white = (int(discs).bit_count() for discs in record["discs"])
     return f"{names[0]} {black}, {names[1]} {white}: {status(record, names)}"
@@ -36,6 +42,12 @@ def _status(record: Record, names: tuple[str, str]) -> str:
 
 class Reversi(Game):
     rules = RULES
+    rules_in_words = (
+        "Reversi. Put a disc on an empty cell so that it closes a straight run of the other "
+        "side's discs between it and another of yours; all such runs become yours. If you cannot, "
+        "you pass. When neither side can move, the one with more discs wins."
+    )
+    sides = ("Black", "White")
     turns_freely = True
     move_keys: ClassVar = {"pass": "p"}
     dwindling_planes = (2,)  # The empty cells.
@@ -47,21 +59,31 @@ class Reversi(Game):
         return f"{''.join(_symbols(record, '-').flat)} {'XO'[record['player']]}"
 
     def read_position(self, text: str, states: Array) -> None:
-        black, white, player = read_stones(text, 8, 8)
-        if player is None:
-            raise InputError("the position must be 64 cells and then X or O to move")
-        states["discs"][0], states["player"] = (bits_of(black), bits_of(white)), player
-        _begin_turn(states)
+        # After a ';' the FFO's problems list their moves' values.
+        text = text.partition(";")[0]
+        first_move = re.search(r"[0-9]+\.|[a-h][1-8]|pa", text, re.IGNORECASE)
+        board, moves = (
+            (text[: first_move.start()], text[first_move.start() :]) if first_move else (text, "")
+        )
+        if moves and not board.strip():
+            _start(states)
+        else:
+            black, white, player = read_stones(board.replace("*", "X"), 8, 8)
+            if player is None:
+                raise InputError("the position must be 64 cells and then X or O to move")
+            states["discs"][0], states["player"] = (bits_of(black), bits_of(white)), player
+            _begin_turn(states)
+        if moves:
+            notation.play(states, moves)
 
-    def legal_moves(self, states: Array, mask: Array) -> list[str]:
-        return _moves(states[0])
+    def move_name(self, action: int) -> str:
+        return notation.NAMES[action]
 
     def parse_move(self, states: Array, text: str) -> list[int]:
-        action = PASS if text.lower() == "pass" else parse_cell(text, 8, 8)
-        moves = int(states["moves"][0])
-        if not (moves == 0 if action == PASS else moves >> action & 1):
-            raise InputError(f"{text} is not legal; choose from: {', '.join(_moves(states[0]))}")
-        return [action]
+        return notation.play(states.copy(), text)
+
+    def view(self, observation: Array) -> str:
+        return f"{_LEGEND}\n{super().view(observation)}"
 
     def text(self, record: Record) -> str:
         return f"{labelled_grid(_symbols(record, '.'))}\n{_status(record, ('X', 'O'))}"

@@ -36,6 +36,15 @@ SPECS = [
         heuristics="plygym.baselines.reversi.heuristics:HEURISTICS",
         expertise="plygym.baselines.reversi.master:expertise",
         ntuples="plygym.envs.games.reversi.ntuples:design",
+        formats={
+            suffix: f"plygym.envs.games.reversi.formats:{name}"
+            for suffix, name in {
+                ".pgn": "PGN",
+                ".txt": "TRANSCRIPTS",
+                ".obf": "TRANSCRIPTS",
+                ".wtb": "WTHOR",
+            }.items()
+        },
         leaderboard=BOARD_CONTEST,
     )
 ]

@@ -1,4 +1,4 @@
-"""AlphaZero's replay buffer."""
+"""A replay buffer of positions, with the policies and the values to learn for them."""
 
 from typing import NamedTuple
 
@@ -18,11 +18,13 @@ class Examples(NamedTuple):
 
 
 class ReplayBuffer:
-    """The latest examples, which come out in all the game's symmetries."""
+    """The latest examples. Those of a board game come out in all its symmetries."""
 
     def __init__(self, game: Game, capacity: int) -> None:
         self.capacity, self.added = capacity, 0
-        self.turns = [(each, np.argsort(each.actions)) for each in game.all_symmetries()]
+        # Elsewhere the start may favour a side, as a prior over fleets does.
+        symmetries = game.all_symmetries()[: None if game.spec.is_board_game else 1]
+        self.turns = [(each, np.argsort(each.actions)) for each in symmetries]
         self.held = Examples(
             np.empty((capacity, *game.shape), np.int8),
             np.empty((capacity, game.actions), np.float16),

@@ -1,0 +1,1 @@
+"""Games as data: their files, and data sets."""
