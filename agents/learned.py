@@ -84,7 +84,7 @@ def _load_network(
     if isinstance(settings, AlphaZeroSettings):
         from plygym.agents.algorithms.alphazero.player import SearchPlayer
 
-        options = settings.playing(settings.play_simulations) | options
+        options = settings.agents_search() | options
         player = SearchPlayer(briefing, player.network, **options)
         reach = f"searching {options['simulations']:,} leaves" if options["simulations"] else reach
     player.about = f"{kind} by {', then '.join(run.methods())}, {reach}"

@@ -22,7 +22,7 @@ _ROUNDS, _PAYOFFS = 200, ((3, 0), (5, 1))
 _TOLD = {"length": _ROUNDS, "game": axelrod.Game(), "noise": 0}
 _HELD_OUT_SHARE = 0.25
 _SEEDS = 3  # For a strategy that plays by chance. They are drawn anew for each stage.
-_STAGES = 20
+_MUTATIONS_A_STAGE = 1000
 _COST_OF_A_STATE = 40  # In points over all strategies. It keeps the machine from learning by rote.
 _HOPELESS = 200  # A mutation that has lost so many points is not played to the end.
 
@@ -117,20 +117,20 @@ def _climb(
 
 def evolve(
     out: Annotated[Path, typer.Argument(help="The JSON file to write.")],
-    mutations: int = 20_000,
+    mutations: int = 2000,
     seed: int = 0,
 ) -> None:
     """Evolve a machine from tit for tat, and write it to OUT with the strategies held out."""
     generator, field = random.Random(seed), list(axelrod.short_run_time_strategies)
     held_out = generator.sample(field, round(_HELD_OUT_SHARE * len(field)))
     machine = [[0, 0], [1, 1], [0, 1], [1, 1]]
-    for _ in range(_STAGES):
+    for left in range(mutations, 0, -_MUTATIONS_A_STAGE):
         matches = []
         for strategy in field:
             seeds = _SEEDS if axelrod.Classifiers["stochastic"](strategy()) else 1
             for _ in range(seeds * (strategy not in held_out)):
                 matches.append(_Match(strategy, generator.getrandbits(32), 1 / seeds))
-        machine = _climb(machine, matches, mutations // _STAGES, generator)
+        machine = _climb(machine, matches, min(left, _MUTATIONS_A_STAGE), generator)
         stored = {"machine": machine, "held_out": sorted(each.__name__ for each in held_out)}
         write_whole(out, (json.dumps(stored) + "\n").encode())
 

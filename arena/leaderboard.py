@@ -37,7 +37,8 @@ def _rows(game_spec: GameSpec, contest: Contest, episodes: int, seed: int) -> It
     shipped = pretrained(game_spec.name)
     more = [name for name in contest.more_agents if shipped or not name.startswith("pretrained")]
     conditions = [{} if each is None else {"opponent": each} for each in contest.opponents.values()]
-    for name in [*game_spec.ladder, *more, *shipped]:
+    unsearched = ["pretrained-az:simulations=0"] * ("pretrained-az" in shipped)
+    for name in [*game_spec.ladder, *more, *shipped, *unsearched]:
         row: list[Any] = [name]
         for options in conditions:
             summary = evaluate(game_spec.id, name, episodes, seed, options).summary()

@@ -10,6 +10,7 @@ BESIDE_PEERS = (
     "colobok",
     "strength",
     "tree_search",
+    "records",
 )
 OTHERS = (
     "interfaces",

@@ -22,6 +22,11 @@ every_game = pytest.mark.parametrize("game_spec", GAMES.values(), ids=GAMES)
 BASELINES = [(game, name) for game in GAMES for name in GAMES[game].agents if name != "engine"]
 
 
+def slow(*values):
+    """A case of a test that only `make test-slow` runs."""
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 def make(name, **options):
     return gym.make(GAMES[name].id, **options)
 

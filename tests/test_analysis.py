@@ -22,7 +22,7 @@ pytestmark = pytest.mark.usefixtures("cli")  # For its working folder.
 
 
 def margin(states):
-    """By brute force: each state's final margin for its mover, with the empty cells to the winner."""
+    """By brute force: each mover's final margin, with the empty cells to the winner."""
     own, other, empty = states.observations.sum(axis=(2, 3)).T
     values = own - other + np.sign(own - other) * empty
     rows, actions = states.masks.nonzero()

@@ -77,6 +77,7 @@ def test_importing_loads_neither_torch_nor_numba():
     assert python(code) == "set()\n"
 
 
+@pytest.mark.slow
 def test_games_compiled_apart_load_together_without_compiling(tmp_path):
     games = ['["Battleship", {}]', '["Battleship", {"rows": 20}]', '["Reversi", {}]', '["Nim", {}]']
     cold = {"env": {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}}

@@ -26,6 +26,7 @@ def test_a_transformer_learns_and_the_command_line_can_import_it(cli, tmp_path):
     assert known["results"][0]["mean"] == means["trained"]
 
 
+@pytest.mark.slow
 def test_a_sweep_prunes_and_finds_a_good_run(tmp_path):
     means = means_of(example("optuna_sweep.py", 24_576, 6, cwd=tmp_path))
     assert means["trained"] > means["random"] + 0.2

@@ -62,7 +62,11 @@ def test_connect_four_has_text_a_picture_and_notation(connect_four):
 def test_connect_four_is_searched_and_learned(cli, connect_four):
     standings = cli.json("tournament", "connect-four", "--episodes", 20)["standings"]
     assert standings[-1]["agent"] == "random"
-    for settings in ("--algo td --steps 60000", "--steps 60000 --symmetric"):
+    for settings in (
+        "--algo td --steps 60000",
+        "--steps 60000 --symmetric",
+        "--algo alphazero --steps 20000 --play-simulations 8",
+    ):
         document = cli.json("train", "connect-four", *settings.split(), "--episodes", 2)
         assert plygym.evaluate("connect-four", document["run"], 400).scores.mean() > 0.7
 

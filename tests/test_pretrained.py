@@ -19,11 +19,13 @@ POOL = list(GAMES["prisoners-dilemma"].ladder)
 )
 def test_a_shipped_agent_is_small_and_stands_beside_its_command(game, name, folder):
     run = runs.read_run(folder)
-    assert (folder / runs.WEIGHTS).stat().st_size < (2e6 if run.settings.algo == "td" else 1e6)
+    assert (folder / runs.WEIGHTS).stat().st_size < (
+        2e6 if run.settings.algo in ("td", "alphazero") else 1e6
+    )
     command = shlex.split((folder / "command.txt").read_text())
     assert run.env_id in GAMES[command[command.index("train") + 1]].ids
     assert ("--imitate" in command) == any("imitation" in method for method in run.methods())
-    assert plygym.evaluate(game, name, 2).illegal == 0
+    assert plygym.evaluate(game, name + ":simulations=4" * name.endswith("-az"), 2).illegal == 0
 
 
 @pytest.mark.parametrize(
@@ -66,11 +68,21 @@ def lines(env, agent, seat):
 
 
 @pytest.mark.parametrize("seat", [0, 1])
-def test_tic_tac_toe_is_never_lost_whatever_the_other_side_does(seat):
+@pytest.mark.parametrize(
+    ("agent", "seeds"),
+    [("pretrained", 20), ("pretrained-az", 1), ("pretrained-az:simulations=0", 1)],
+)
+def test_tic_tac_toe_is_never_lost_whatever_the_other_side_does(agent, seeds, seat):
     env = make("tic-tac-toe", opponent=None)
-    for seed in range(20):  # Ties break at random.
+    for seed in range(seeds):  # The tables' ties break at random.
         env.reset(seed=0)
-        assert min(lines(env, plygym.make_agent("pretrained", env, seed), seat)) >= 0.5
+        assert min(lines(env, plygym.make_agent(agent, env, seed), seat)) >= 0.5
+
+
+def test_alphazero_ships_for_every_board_game_and_its_search_beats_alphabeta_in_reversi():
+    assert all(("pretrained-az" in pretrained(game)) == GAMES[game].is_board_game for game in GAMES)
+    result = plygym.evaluate("reversi", "pretrained-az", 40, 7, {"opponent": "alphabeta:depth=4"})
+    assert result.summary()["ci_low"] > 0.5
 
 
 @pytest.mark.parametrize("heaps", [(5, 5, 5), (2, 4), (5,) * 5])
@@ -98,7 +110,12 @@ def test_the_leaderboard_has_each_games_agents(cli, tmp_path, monkeypatch):
     games = {name: GAMES[name] for name in ("minesweeper", "nim")}
     monkeypatch.setattr("plygym.arena.leaderboard.GAMES", games)
     mines, nim = cli.json("bench", "--all", "--episodes", 20, "--seed", 3)
-    assert [row["agent"] for row in nim["rows"]][-3:] == ["grundy", "pretrained", "pretrained-ppo"]
+    assert [row["agent"] for row in nim["rows"]][-4:] == [
+        "pretrained",
+        "pretrained-ppo",
+        "pretrained-az",
+        "pretrained-az:simulations=0",
+    ]
     assert all(row["CPU µs a move"] > 0 for row in nim["rows"])
     assert (
         mines["rows"][-1]["mean"]

@@ -292,7 +292,7 @@ def test_a_file_reads_alike_however_it_was_saved(game, suffix):
 
 @pytest.mark.parametrize(("game", "suffix"), SAMPLES)
 def test_a_mangled_file_gives_legal_games_or_a_clear_error(game, suffix):
-    (games, content), generator, refused = sample(game, suffix), random.Random(0), 0
+    content, generator, errors = sample(game, suffix)[1], random.Random(0), []
     for _ in range(60):
         first = generator.randrange(len(content))
         last = first + generator.choice([0, 1, 1, 5, len(content)])
@@ -302,14 +302,14 @@ def test_a_mangled_file_gives_legal_games_or_a_clear_error(game, suffix):
         try:
             found = read(f"a{suffix}", content[:first] + middle + content[last:], game)
         except InputError as error:
-            refused += 1
-            assert f"a{suffix}" in str(error)
+            errors.append(str(error))
             continue
         for each in found:
             states = each.history()
             assert not states["illegal_actions"].any()
             assert not states["end"][-1] or each.score == states["score"][-1, 0]
-    assert 10 < refused < 60
+    assert 10 < len(errors) < 60
+    assert all(f"a{suffix}" in error for error in errors)
 
 
 def test_json_needs_only_a_game_and_its_moves():

@@ -16,7 +16,7 @@ import pytest
 import safetensors.numpy
 
 from plygym.cli import main
-from tests.support import ROOT
+from tests.support import ROOT, slow
 
 TINY = ["train", "nim", "--opponent", "random", "--envs", "4", "--channels", "4", "--episodes", "2"]
 SHORT = [*TINY, "--steps", "64"]
@@ -42,7 +42,7 @@ def contents(cli, top):
 @pytest.mark.parametrize(
     ("before", "command"),
     [
-        ([], [*SHORT, "--out", "run"]),
+        slow([], [*SHORT, "--out", "run"]),
         ([[*SHORT, "--out", "run", "--seed", "9"]], [*SHORT, "--out", "run", "--overwrite"]),
         (
             [[*SHORT, "--out", "run", "--seed", "9"], [*SHORT, "--out", "other"]],
@@ -101,7 +101,7 @@ def with_faults(cli, tmp_path, kind, before, command):
     return endings, contents(cli, tmp_path / "start/run")
 
 
-@pytest.mark.parametrize("overwrites", [False, True])
+@pytest.mark.parametrize("overwrites", [slow(False), True])
 def test_seeds_killed_at_any_step_resume_all_together(cli, tmp_path, overwrites):
     before = [[*SHORT, *TWO, "--out", "run", "--gamma", "0.5"]] * overwrites
     command = [*SHORT, "--seeds", "3", "--out", "run", "--overwrite"]

@@ -13,7 +13,7 @@ from plygym import InputError
 from plygym.baselines.search import alphabeta
 from plygym.baselines.search.negamax import WIN
 from plygym.envs.registry import GAMES
-from tests.support import at, make, play_out, same
+from tests.support import at, make, play_out, same, slow
 
 SEARCHED = [name for name, game_spec in GAMES.items() if game_spec.heuristics]
 
@@ -226,7 +226,7 @@ def test_a_table_of_ones_own(tmp_path):
 
 
 @pytest.mark.parametrize("spec", ["imaginary", "threats:nodes=200", "alphabeta:depth=2", "mcts"])
-@pytest.mark.parametrize(("rows", "columns", "connect"), [(32, 32, 6), (1, 9, 2), (7, 4, 4)])
+@pytest.mark.parametrize(("rows", "columns", "connect"), [slow(32, 32, 6), (1, 9, 2), (7, 4, 4)])
 def test_five_in_a_row_players_on_other_boards(spec, rows, columns, connect):
     options = {"rows": rows, "columns": columns, "connect": connect, "opening": 0}
     result = plygym.evaluate("gomoku", spec, 4, env_kwargs=options)
@@ -235,13 +235,7 @@ def test_five_in_a_row_players_on_other_boards(spec, rows, columns, connect):
 
 
 @pytest.mark.parametrize(
-    "name",
-    [
-        "reversi",
-        "gomoku",
-        "giveaway",
-        *(pytest.param(each, marks=pytest.mark.slow) for each in ("draughts", "checkers")),
-    ],
+    "name", ["gomoku", *map(slow, ("reversi", "draughts", "giveaway", "checkers"))]
 )
 def test_each_rung_of_a_ladder_beats_the_one_below(name):
     for lower, upper in itertools.pairwise(GAMES[name].ladder):

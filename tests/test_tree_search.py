@@ -9,7 +9,7 @@ import torch
 import plygym
 from plygym import InputError
 from plygym.baselines.search import guided
-from tests.support import ROOT, any_legal, same
+from tests.support import ROOT, any_legal, same, slow
 
 METHODS = pytest.mark.parametrize("method", ["gumbel", "puct"])
 
@@ -94,7 +94,7 @@ def test_forced_moves_and_ends_cost_no_evaluation():
 
 
 @METHODS
-@pytest.mark.parametrize("game", ["reversi", "draughts", "gomoku", "nim", "colobok"])
+@pytest.mark.parametrize("game", ["reversi", "draughts", "nim", slow("gomoku"), slow("colobok")])
 def test_results_are_legal_and_depend_on_neither_threads_nor_batches(game, method, monkeypatch):
     states = after(game, 21, 4)
     before, evaluate, masks = states.positions(), linear(states), states.masks

@@ -21,9 +21,13 @@ class AlphaZeroSettings(NetworkSettings):
     value_weight: float = option(2.0, "of the value's loss, beside the policy's", low=0, high=1000)
     weight_decay: float = option(0.05, "AdamW's", low=0, high=10)
 
-    def playing(self, simulations: int) -> dict[str, Any]:
-        """The options of the run's search."""
-        return {"simulations": simulations, "method": self.method, "skip_forced": True}
+    def self_play_search(self) -> dict[str, Any]:
+        return {"simulations": self.simulations, "method": self.method, "skip_forced": True}
+
+    def agents_search(self) -> dict[str, Any]:
+        # A trained policy is sharp. With self-play's weights, a long search seldom overrules it.
+        deeper = {"simulations": self.play_simulations, "considered": 8, "value_scale": 1.0}
+        return self.self_play_search() | deeper
 
     def buffer_steps(self) -> int:
         return max(min(self.buffer, self.steps), self.envs * self.rollout)

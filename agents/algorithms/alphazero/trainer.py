@@ -54,15 +54,13 @@ class AlphaZeroTrainer(NetworkTrainer):
             fused=self.device.type in ("cpu", "cuda"),
         )
         restore_moments(self.optimizer, moments)
-        self.model = _Model(
-            briefing, self.player.network, **settings.playing(settings.play_simulations)
-        )
+        self.model = _Model(briefing, self.player.network, **settings.agents_search())
         self.recorded = self.teacher = None
         if self.steps < self.run.last_imitation_step():
             self.recorded = demonstrations(settings.imitate, self.game)
             self.teacher = None if self.recorded else resolve(settings.imitate, briefing)
         threads = min(torch.get_num_threads(), math.ceil(settings.envs / _GAMES_A_THREAD))
-        options = SearchOptions(**settings.playing(settings.simulations), threads=threads)
+        options = SearchOptions(**settings.self_play_search(), threads=threads)
         self.search = TreeSearch(self.game, options)
 
     def train(self) -> None:
