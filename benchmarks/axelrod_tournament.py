@@ -39,7 +39,7 @@ def main() -> None:
         means = _payoffs(field[one], field[other], REPETITIONS, seed).mean(axis=0)
         payoffs[one, other], payoffs[other, one] = means
     print_header("Entrant", "Against", "Payoff", "Rank", "The best other", "Its payoff", texts=2)
-    for agent in ("evolved", "evolved:last_defections=0", "tit-for-tat"):
+    for agent in ("evolved", "evolved:last_defections=0"):
         for seed, other in enumerate(field):
             means = _payoffs(AxelrodPlayer(agent), other, OUR_REPETITIONS, seed).mean(axis=0)
             payoffs[-1, seed], payoffs[seed, -1] = means

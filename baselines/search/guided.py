@@ -38,6 +38,7 @@ class SearchOptions(Options):
     considered: int = option(16, "the root's actions that Gumbel samples", low=1, high=1024)
     value_scale: float = option(0.1, "Gumbel's weight of values over logits", low=0, high=100)
     exploration: float = option(1.25, "PUCT's weight of priors over values", low=0, high=1000)
+    temperature: float = option(1.0, "divides the logits", low=0.01, high=1000)
     discount: float = option(1.0, "of later rewards, for each action", low=0, high=1)
     skip_forced: bool = option(False, "play on, with no evaluation, where only one action is legal")
     threads: int = option(1, "how many share the trees", low=1, high=1024)
@@ -129,6 +130,7 @@ class TreeSearch:
             considered,
             options.value_scale,
             options.exploration,
+            options.temperature,
             options.discount,
             options.skip_forced,
             tree.halving_schedule(considered, options.simulations),

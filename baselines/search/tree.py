@@ -48,6 +48,7 @@ class Method(NamedTuple):
     considered: int
     value_scale: float
     exploration: float
+    temperature: float
     discount: float
     skips_forced: bool
     schedule: Array
@@ -174,18 +175,18 @@ def _select(forest: Forest, row: int, index: int, method: Method) -> int:
 
 
 @rule
-def _expand(forest: Forest, row: int, count: int, logits: Array) -> float:
+def _expand(forest: Forest, row: int, count: int, logits: Array, temperature: float) -> float:
     """Give the leaf an edge for each listed action. Return a sum that is finite if all is well."""
     tree, listed = forest.trees[row], forest.listed
     node, edges = forest.nodes[row, tree.leaf], forest.edges[row, tree.edges : tree.edges + count]
     node.first_edge, node.edges = tree.edges, count
     tree.edges += count
-    top, total = np.float32(-np.inf), np.float32(0)
+    top, total, slope = np.float32(-np.inf), np.float32(0), np.float32(1 / temperature)
     for action in listed[:count]:
         top = max(top, logits[action])
     for index, edge in enumerate(edges):
         edge.action, edge.visits, edge.child = listed[index], 0, NONE
-        edge.prior = math.exp(logits[listed[index]] - top)
+        edge.prior = math.exp(slope * (logits[listed[index]] - top))
         total += edge.prior
     for edge in edges:
         edge.prior = max(edge.prior / total, np.float32(_TINY))
@@ -256,7 +257,7 @@ def grower(rules: Rules) -> Callable[..., int]:
             for action in listed[:legal]:
                 listed[count] = action
                 count += forest.allowed[row, action] != 0
-        total = _expand(forest, row, count, logits)
+        total = _expand(forest, row, count, logits, method.temperature)
         if leaf == 0:
             _add_noise(forest, row, method)
             if count == 0 or (count == 1 and method.skips_forced):  # One look gives its value.

@@ -35,6 +35,7 @@ SMALL_ALPHAZERO = {
     "simulations": 32,
     "td_lambda": 0.3,
     "random_moves": 4,
+    "play_temperature": 1,
 }
 
 BOARD_CONTEST = Contest(against("random", "alphabeta:depth=4"), ("pretrained:depth=1",), 200)

@@ -15,6 +15,8 @@ class AlphaZeroSettings(NetworkSettings):
     play_simulations: int = option(200, "with which the run plays by default", low=0, high=100_000)
     method: str = option("gumbel", "of the search: gumbel, puct", choices=("gumbel", "puct"))
     td_lambda: float = option(0.92, "lambda of the returns", low=0, high=1)
+    play_temperature: float = option(8.0, "divides the logits when it plays", low=0.01, high=1000)
+    exploration: float = option(0.0, "the share of random moves", low=0, high=1)
     random_moves: int = option(0, "the most that open a game, if opening is less", low=0, high=100)
     buffer: int = option(250_000, "the latest steps, kept to learn from", low=1, high=10**9)
     reuse: float = option(3.0, "how often a step is learned from, on average", low=0.01, high=1000)
@@ -25,9 +27,9 @@ class AlphaZeroSettings(NetworkSettings):
         return {"simulations": self.simulations, "method": self.method, "skip_forced": True}
 
     def agents_search(self) -> dict[str, Any]:
-        # A trained policy is sharp. With self-play's weights, a long search seldom overrules it.
-        deeper = {"simulations": self.play_simulations, "considered": 8, "value_scale": 1.0}
-        return self.self_play_search() | deeper
+        # A trained policy is so sharp that a search would never try a sacrifice that it dislikes.
+        longer = {"simulations": self.play_simulations, "temperature": self.play_temperature}
+        return self.self_play_search() | longer | {"considered": 8}
 
     def buffer_steps(self) -> int:
         return max(min(self.buffer, self.steps), self.envs * self.rollout)

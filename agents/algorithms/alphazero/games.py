@@ -67,7 +67,7 @@ class Games(ABC):
     def value_targets(self, plies: Array, decay: float) -> Array:
         return _returns(plies, decay)
 
-    def play(self, steps: int, decay: float) -> Examples:
+    def play(self, steps: int, decay: float, exploration: float = 0) -> Examples:
         """Take `steps` in each game. `decay` is the lambda of the values' targets."""
         batch, slots, game = self.batch, self.slots, self.config.game
         plies = np.zeros((len(slots), steps), _PLY)
@@ -79,7 +79,11 @@ class Games(ABC):
             choice = self.choose(shown, now)
             observations[:, step], now["player"] = shown.observations, shown.players
             policies[:, step] = np.where(shown.masks, choice.policies, ILLEGAL)
-            batch.play(slots, choice.actions)
+            actions, rows = choice.actions, self.generator.random(len(slots)) < exploration
+            masks = shown.masks[rows]
+            actions[rows] = (masks * (1 + self.generator.random(masks.shape))).argmax(axis=1)
+            now["explored"][rows] = masks.sum(axis=1) > 1
+            batch.play(slots, actions)
             ended = batch.states["end"].nonzero()[0]
             # The last move's value is the result, unless it was not the move that is taught.
             taught = ended[~now["explored"][ended]]
@@ -137,7 +141,10 @@ class TeachersGames(Games):
         return Choice(actions, np.arange(logits.shape[1]) == np.asarray(taught)[:, None])
 
     def value_targets(self, plies: Array, decay: float) -> Array:
-        if self.gives_values:
+        scale = getattr(self.teacher, "scale", None)
+        if self.gives_values and scale and scale.is_bounded:
+            plies["value"] = np.tanh(plies["worth"] / scale.unit)
+        elif self.gives_values:
             # A search has units of its own. Their order is kept, and results set the scale.
             _, ranks, counts = np.unique(
                 plies["worth"].ravel(), return_inverse=True, return_counts=True

@@ -74,7 +74,7 @@ class AlphaZeroTrainer(NetworkTrainer):
         self.fewest_held = min(settings.buffer // 4, (settings.steps - self.steps) // 10)
         self.owed, self.generator = 0.0, np.random.default_rng([self.seed, 1])
         rollout, last_imitated = (
-            (settings.rollout, settings.td_lambda),
+            (settings.rollout, settings.td_lambda, settings.exploration),
             self.run.last_imitation_step(),
         )
         if self.recorded is not None:

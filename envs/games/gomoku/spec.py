@@ -57,6 +57,7 @@ _GOMOKU = GameSpec(
         "learning_rate": 3e-3,
         "simulations": 16,
         "reuse": 2,
+        "play_temperature": 1,
     },
     heuristics="plygym.baselines.gomoku.heuristics:HEURISTICS",
     expertise="plygym.baselines.gomoku.master:expertise",
