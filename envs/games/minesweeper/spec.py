@@ -59,7 +59,7 @@ SPECS = [
         "minesweeper-intermediate",
         *(16, 16, 40),
         preset={**_PRESET, "steps": 1_000_000, "minibatch": 128},
-        imitation_preset={**_IMITATION, "steps": 200_000},
+        imitation_preset={**_IMITATION, "steps": 120_000},
         leaderboard=Contest(episodes=2000),
     ),
     _field(
@@ -67,7 +67,7 @@ SPECS = [
         *(16, 30, 99),
         episodes=2000,
         preset={**_PRESET, "steps": 500_000, "minibatch": 128},
-        imitation_preset={**_IMITATION, "steps": 150_000, "minibatch": 16},
+        imitation_preset={**_IMITATION, "steps": 70_000, "minibatch": 16},
         leaderboard=Contest(episodes=500),
     ),
 ]
