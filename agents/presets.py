@@ -26,7 +26,7 @@ def preset(game: str, algo: Any) -> Mapping[str, Any]:
     if algo == "td":
         return {**_TD, **spec.td_preset} if spec.is_board_game else {}
     if algo == "alphazero":
-        return {**_ALPHAZERO, **spec.alphazero_preset}
+        return {**_ALPHAZERO, **spec.alphazero_preset} if spec.is_board_game else {}
     if algo == "recurrent-ppo":
         return {**preset(game, None), **spec.recurrent_preset}
     if "network" in spec.preset:

@@ -83,6 +83,9 @@ class NetworkSettings(Settings):
         None, "an agent, a file of games or a data set to learn from first"
     )
     imitation: float = option(0.5, "the share of the steps that imitate it", low=0, high=1)
+    choice_weight: float = option(
+        0.003, "in imitation, of the teacher's choice beside its odds", low=0, high=1000
+    )
     skip_known: bool = option(
         False, "in imitation, play at once all that the student rightly takes for certain"
     )

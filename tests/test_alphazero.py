@@ -14,7 +14,7 @@ from plygym.agents.algorithms.replay import ILLEGAL, ReplayBuffer
 from plygym.baselines.search.guided import SearchOptions, TreeSearch
 from plygym.envs.factory import make_config
 from plygym.envs.resolver import resolve
-from tests.support import make
+from tests.support import make, slow
 from tests.test_tree_search import blind, minimax
 from tests.test_two_player_training import seats
 
@@ -29,7 +29,7 @@ pytestmark = pytest.mark.usefixtures("cli")  # For its working folder.
     [
         (GAME, {"steps": 30_000}),
         (GAME, {"steps": 30_000, "method": "puct"}),
-        ("giveaway", {"steps": 30_000, "simulations": 8, "channels": 32}),
+        slow("giveaway", {"steps": 30_000, "simulations": 8, "channels": 32}),
         ("reversi", {"steps": 40_000, "imitate": "alphabeta:depth=1", "imitation": 1}),
     ],
 )
@@ -42,7 +42,9 @@ def test_the_network_alone_improves_from_both_seats(game, more):
     assert (trained > untrained + 0.15).all()
 
 
-def test_a_teachers_values_become_results():
+def test_a_teachers_values_become_results(monkeypatch):
+    # After a student's move the network's estimate stands in for the result, and here that is 0.
+    monkeypatch.setattr("plygym.agents.algorithms.alphazero.games._STUDENTS_SHARE", 0)
     config = make_config(GAME, {"opponent": None, "opening": 4})
     teacher = resolve("alphabeta:depth=9", config.game.briefing())
     games = TeachersGames(teacher, config, 500, blind(plygym.make_states(GAME, 1)), 0)

@@ -58,6 +58,7 @@ def test_it_learns_and_gets_the_closing_table(cli, opponent):
 @pytest.mark.parametrize("algo", [algo for algo in ALGORITHMS if algo != "td"])
 def test_it_imitates_resumes_and_exports_under_every_algorithm(cli, algo):
     more = {"imitate": "alphabeta", "minibatch": 16, "symmetric": algo != "recurrent-ppo"}
+    more |= {"play_simulations": 0} if algo == "alphazero" else {}
     run = plygym.train(GAME, algo=algo, seeds=2, **BRIEF, **more)
     plygym.train(GAME, out=run, resume=True, steps=512)
     assert runs.read_checkpoint(run / "seed-1").steps == 512

@@ -22,7 +22,6 @@ from plygym.envs.core.seeds import Job, first_seed
 from plygym.envs.errors import InputError
 from plygym.envs.resolver import resolve
 
-_WEIGHT_OF_CHOICE = 0.003  # Beside the odds, the choice need only break their ties.
 _SURE = 4.0  # The log-odds from which the student has nothing more to learn of an action.
 
 
@@ -39,13 +38,11 @@ class DAgger:
         self.teacher = resolve(settings.imitate, self.env.game.briefing())
         self.student = NetworkPlayer(network)
         self.slots, self.seeds = np.arange(settings.minibatch), np.random.default_rng(seed)
-        self.skips_known = settings.skip_known
+        self.skips_known, self.choice_weight = settings.skip_known, settings.choice_weight
         if self.skips_known and not (
             hasattr(self.teacher, "odds") and self.env.game.spec.players == 1
         ):
-            raise InputError(
-                "skip_known needs a game for one player, and a teacher that gives odds"
-            )
+            raise InputError("skip_known needs a game for one player, and a teacher with odds")
         self.is_students = self.slots % 2 == 0
         self.scores: deque[float] = deque(maxlen=1000)
         self.env.seed(first_seed(Job.TRAINING, seed, 1))
@@ -97,7 +94,7 @@ class DAgger:
         loss = (masked.logsumexp(1) - chosen.logsumexp(1)).mean()
         if odds is not None:
             targets = torch.as_tensor(odds, dtype=torch.float32, device=device)
-            loss = _WEIGHT_OF_CHOICE * loss + functional.binary_cross_entropy_with_logits(
+            loss = self.choice_weight * loss + functional.binary_cross_entropy_with_logits(
                 logits / SHARPNESS, targets, legal.float()
             )
         optimizer.zero_grad()

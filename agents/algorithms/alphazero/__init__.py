@@ -41,4 +41,4 @@ class AlphaZeroSettings(NetworkSettings):
         return max(self.envs, self.minibatch)
 
     def uses(self, name: str) -> bool:
-        return super().uses(name) and name not in ("gamma", "skip_known")
+        return super().uses(name) and name not in ("gamma", "choice_weight", "skip_known")

@@ -131,6 +131,6 @@ class AlphaZeroTrainer(NetworkTrainer):
         losses = torch.stack([policy_loss(logits, policies), value_loss])
         self.optimizer.zero_grad()
         (losses[0] + self.settings.value_weight * losses[1]).backward()  # type: ignore[no-untyped-call]
-        torch.nn.utils.clip_grad_norm_(self.network.parameters(), _LARGEST_GRADIENT, foreach=True)
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), _LARGEST_GRADIENT)
         self.optimizer.step()
         return losses.detach()

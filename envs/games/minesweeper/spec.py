@@ -30,6 +30,7 @@ _IMITATION = {
     "imitate": "exact",
     "imitation": 1.0,
     "skip_known": True,
+    "choice_weight": 1e-4,
     "network": "mine-counting",
     "layers": 10,
     "minibatch": 32,
