@@ -76,7 +76,7 @@ def _jobs(games: int, simulations: int, method: str) -> tuple[Job, Job]:
 
 
 def main() -> None:
-    cases = [(1024, 32), (128, 32), (1, 32), (128, 200)]
+    cases = [(1024, 32), (1, 32), (128, 200)]
     for games, simulations, method in [*((*each, "gumbel") for each in cases), (1024, 32, "puct")]:
         ours, theirs = _jobs(games, simulations, method)
         compare(f"{method}: {games:,} x {simulations} simulations", ours, "mctx", theirs)

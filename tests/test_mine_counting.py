@@ -33,7 +33,8 @@ def test_its_risks_are_near_the_exact_ones_on_fields_that_it_never_saw(rows, col
     views = np.where(seen[:, 9], -1, seen.argmax(axis=1))
     exact = np.array([mine_probabilities(view, mines) for view in views]).reshape(len(seen), -1)
     ours = risks(shipped(**options), seen)
-    assert np.abs(ours - exact)[hidden].mean() < 0.02
+    even = mines / hidden.sum(axis=1, keepdims=True)  # What one who reads no number would say.
+    assert np.abs(ours - exact)[hidden].mean() < np.abs(even - exact)[hidden].mean() / 3
     assert (ours * hidden).sum(axis=1) == pytest.approx(mines, abs=0.5)
 
 
