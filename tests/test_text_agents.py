@@ -88,3 +88,13 @@ def test_unreadable_answers_are_counted_on_either_side_and_shown(cli):
     assert "unreadable" in cli.text("bench", "nim", "mute", "--episodes", 4)
     with pytest.raises(InputError, match="must return text"):
         plygym.evaluate("nim", lambda observations: np.zeros(2), 2)
+
+
+def test_a_function_that_can_take_masks_gets_them_unless_it_asks_for_a_prompt():
+    def numbers(seen, allowed=None):
+        return allowed.argmax(axis=1)
+
+    def words(prompt, temperature=0):
+        return legal(prompt)[temperature]
+
+    assert [plygym.evaluate("nim", each, 2).unreadable for each in (numbers, words)] == [None, 0]

@@ -17,26 +17,17 @@ _LABEL = re.compile(r"\b(?:move|answer)\W{0,4}[:=]|\\boxed|<(?:move|answer)>", r
 
 
 def takes_a_prompt(function: Callable[..., Any]) -> bool:
-    """Whether a function takes one argument, and not observations and masks."""
+    """Whether a function cannot take observations and masks, or calls its argument a prompt."""
     try:
         signature = inspect.signature(function)
+        signature.bind("a prompt")
     except (ValueError, TypeError):
         return False
-    kinds = {each.kind for each in signature.parameters.values()}
-    needed = [
-        each
-        for each in signature.parameters.values()
-        if each.default is each.empty and each.kind < each.VAR_POSITIONAL
-    ]
-    return (
-        len(needed) == 1
-        and inspect.Parameter.VAR_POSITIONAL not in kinds
-        and not _takes_masks(signature)
-    )
-
-
-def _takes_masks(signature: inspect.Signature) -> bool:
-    return any("mask" in name for name in list(signature.parameters)[1:2])
+    try:
+        signature.bind("observations", "masks")
+    except TypeError:
+        return True
+    return next(iter(signature.parameters)) == "prompt"
 
 
 def read_answer(answer: str, moves: Collection[str]) -> str | None:
