@@ -186,7 +186,8 @@ def test_end_squares_that_name_two_moves_are_refused():
     with pytest.raises(InputError, match="ambiguous; choose from: e1:c3:e5, e1:g3:e5"):
         env.parse_move("e1:e5")
     with pytest.raises(InputError, match="not legal"):
-        env.parse_move("e1:c3")
+        env.parse_move("e1:a5")
+    assert env.parse_move("e1:c3") == env.parse_move("e1:c3:e5")[:1]
 
 
 @pytest.mark.parametrize(
