@@ -197,7 +197,7 @@ def test_cuda_trains_or_is_refused_by_name(cli):
 
 @every_game
 def test_every_games_preset_trains_and_its_run_plays(game_spec, tmp_path):
-    options = train(tmp_path, game_spec.name, {"steps": 1, "envs": 4, "rollout": 2})
+    options = train(tmp_path, game_spec.name, {"steps": 1, "envs": 4, "rollout": 2, "minibatch": 8})
     assert runs.read_checkpoint(tmp_path).steps == 8
     assert plygym.evaluate(game_spec.id, tmp_path, 2, env_kwargs=options).illegal == 0
 

@@ -47,16 +47,15 @@ def refusal(states: Array, move: str) -> str:
     """Why a move cannot be played in `states[0]`."""
     if states["end"][0]:
         return f"{move} comes after the game's end"
-    fault = "is not legal" if move.lower() in _ACTIONS else "is not a cell from a1 to h8"
+    if move not in _ACTIONS:
+        return f"{move[:20]!r} is not a cell: the board runs from a1 to h8"
     moves = cell_names(grid_of(states["moves"][0]), 8) or ["pass"]
-    return f"{move[:20]} {fault}; choose from: {', '.join(moves)}"
+    return f"{move} is not legal; choose from: {', '.join(moves)}"
 
 
 def play(states: Array, text: str) -> list[int]:
     """Play moves such as `f5d6 c3` in `states[0]`, and return their actions."""
-    words = [word.replace(" ", "") for word in _WORD.findall(text[:10_000].lower()) if word] or [
-        repr(text)
-    ]
+    words = [word.replace(" ", "") for word in _WORD.findall(text.lower()) if word] or [text]
     given = np.array([[_ACTIONS.get(word, NO_CELL) for word in words]], np.uint8)
     actions, counts = np.empty((1, 2 * len(words)), np.uint8), np.empty((1, 2), np.int64)
     play_cells(states, given, actions, counts)
