@@ -34,8 +34,7 @@ class Log(NamedTuple):
 class RecordingBatch(Batch):
     def __init__(self, config: EnvConfig, size: int, opponent: Agent | None) -> None:
         super().__init__(config, size, opponent)
-        calls_back = any(map(callable, vars(self.game.options).values()))
-        self._keeps_starts = calls_back or config.positions is not None
+        self._keeps_starts = self.game.calls_back or config.positions is not None
 
     def restart(self, slots: Array, positions: Array | None = None) -> None:
         """`slots` are the first ones, and all begin their first episode."""

@@ -66,8 +66,7 @@ def make_batch(config: EnvConfig, size: int, threads: int = 1) -> Batch:
     opponent = make_opponent(game, spec)
     size = check_int("the number of games in a batch", size, 1, config.most_games)
     threads = min(check_int("threads", threads, 1, 1024), size)
-    calls_back = any(map(callable, vars(game.options).values()))
-    if threads == 1 or calls_back or (opponent and not runs_in_threads(spec, opponent)):
+    if threads == 1 or game.calls_back or (opponent and not runs_in_threads(spec, opponent)):
         return Batch(config, size, opponent)
     others = [make_opponent(game, spec) for _ in range(1, threads)]
     return ThreadedBatch(config, size, [opponent, *others])

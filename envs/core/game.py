@@ -111,6 +111,11 @@ class Game(ABC):
         return completed(self.rules, self.spec.players, *sizes)
 
     @property
+    def calls_back(self) -> bool:
+        """Whether an option is a function of the caller's."""
+        return any(map(callable, vars(self.options).values()))
+
+    @property
     def kernels(self) -> Kernels:
         return kernels_for(self.full_rules, self.blank.dtype)
 

@@ -16,6 +16,8 @@ MOST_MOVES, MOST_TAGS, DEEPEST_VARIATION = 100_000, 1000, 100
 
 POINTS = {"1-0": 1.0, "2-0": 1.0, "0-1": 0.0, "0-2": 0.0, "1/2-1/2": 0.5, "½-½": 0.5, "1-1": 0.5}
 """The first mover's, by a result."""
+RESULTS = {1: "1-0", 0: "0-1", 0.5: "1/2-1/2", None: "*"}
+"""As they are written, by the first mover's points."""
 
 _PART = r"[^\s{}()\[\];%$]"
 _TOKEN = re.compile(

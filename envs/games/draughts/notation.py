@@ -109,13 +109,11 @@ def _plain(text: str) -> str:
 
 
 def _parse_square(text: str) -> int:
-    if text.isdigit() and 1 <= int(text) <= len(_DARK_CELLS):
-        return _DARK_CELLS[int(text) - 1]
-    if text not in _NAMES:
-        raise InputError(f"{text!r} is not a square: they run from a1 to h8, or from 1 to 32")
-    if _NAMES.index(text) not in _DARK_CELLS:
+    if (cell := _CELLS.get(text.removeprefix("0"))) is not None:
+        return cell
+    if text in _NAMES:
         raise InputError(f"{text} is a light square, and pieces stand on dark ones")
-    return _NAMES.index(text)
+    raise InputError(f"{text!r} is not a square: they run from a1 to h8, or from 1 to 32")
 
 
 def write_position(record: Record) -> str:
@@ -239,11 +237,11 @@ def _parse_one(states: Array, word: str, text: str) -> list[int]:
     if not (_NUMBERED.fullmatch(word) or _LETTERED.fullmatch(word)):
         raise InputError(f"{text[:40]!r} is not a move, such as c3-d4, c3:e5:g7 or 11-15")
     first, *others = re.findall("[0-9]+" if word[0].isdigit() else "[a-w][0-9]?", word)
-    rest = tuple(_CELLS.get(square) or _parse_square(square) for square in others)
+    rest = tuple(map(_parse_square, others))
     if first.isalpha():  # As in cd4, which names only the file that the piece leaves.
         origins = [cell for cell in _DARK_CELLS if _NAMES[cell][0] == first]
     else:
-        origins = [_CELLS.get(first) or _parse_square(first)]
+        origins = [_parse_square(first)]
         out, turned = (
             np.empty(len(rest) + 257, np.int64),
             63 * (states["facing"][0] == states["russian"][0]),

@@ -90,7 +90,7 @@ def _read(path: Path, settings: Settings) -> Iterator[GameRecord | BadGame]:
 def _write(record: GameRecord) -> str:
     record.check_legal()
     states = record.history()
-    result = {1: "1-0", 0: "0-1", 0.5: "1/2-1/2", None: "*"}[record.score]
+    result = pgn.RESULTS[record.score]
     tags = {**record.tags, "Result": result, "GameType": "25" if states["russian"][0] else "21"}
     if states["giveaway"][0]:
         tags["Variant"] = "Giveaway"

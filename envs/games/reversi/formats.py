@@ -96,7 +96,7 @@ def _write_pgn(record: GameRecord) -> str:
     if last["end"][0]:
         result = f"{(counted := _discs(last)[2][0])}-{64 - counted}"
     elif record.score is None or not _ENDING.fullmatch(result):
-        result = {1: "1-0", 0: "0-1", 0.5: "1/2-1/2", None: "*"}[record.score]
+        result = pgn.RESULTS[record.score]
     tags = {**record.tags, "Result": result}
     if record.is_posed:
         tags |= {"SetUp": "1", "FEN": str(record.start)}
